@@ -1,0 +1,1 @@
+"""Torch modules. A robot with compiled models on disk never imports them."""

@@ -1,0 +1,42 @@
+"""What the pipeline returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """One image, labelled.
+
+    Attributes:
+        mask: (height, width) ids, 0 where no name fits.
+        confidence: (height, width) from 0 to 255.
+        vocabulary: names every id in `mask`, and in a stream every id given out before.
+    """
+
+    mask: NDArray[np.uint16]
+    confidence: NDArray[np.uint8]
+    vocabulary: Vocabulary
+
+    @property
+    def classes(self) -> tuple[NamedClass, ...]:
+        """The classes that `mask` uses, largest first."""
+        areas = np.bincount(self.mask.ravel(), minlength=len(self.vocabulary.classes) + 1)[1:]
+        order = np.argsort(-areas, kind="stable")
+        return tuple(self.vocabulary.classes[index] for index in order if areas[index])
+
+
+@dataclass(frozen=True)
+class StreamStatus:
+    """How a stream is doing. Durations are seconds, of the latest run of each stage."""
+
+    profile: str
+    device: str
+    keyframes: int
+    keyframe_errors: int
+    last_error: str
+    stage_seconds: dict[str, float]

@@ -1,0 +1,1 @@
+"""Segmenters: an image and names in, a score for each name and place out."""

@@ -1,0 +1,81 @@
+"""Every setting, declared once. ROS parameters, CLI options and the docs table derive from it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from vfss_ros.errors import VfssError
+from vfss_ros.vocabulary.names import clean_name
+
+MAX_CLASSES = 1023
+
+Profile = Literal["auto", "realtime", "accurate"]
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def _clean_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Drop blanks and repeats, as in `a, b,` or the `[""]` that ROS needs for an empty list."""
+    return tuple(dict.fromkeys(clean_name(name) for name in names if name.strip()))
+
+
+class Settings(BaseModel):
+    """How the pipeline runs. Fields that are not `frozen` may change while a stream runs."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    profile: Profile = Field(
+        "auto",
+        frozen=True,
+        description="`accurate` runs the full model on every frame. `realtime` runs a lighter one "
+        "on keyframes and tracks between them. `auto` is `realtime` for a stream on a CPU, and "
+        "`accurate` otherwise.",
+    )
+    device: Device = Field(
+        "auto", frozen=True, description="Where the networks run. `auto` takes CUDA if it works."
+    )
+    cores: int = Field(
+        0, ge=0, le=1024, frozen=True, description="How many CPU cores to take. 0 takes all."
+    )
+    tagger: Literal["lexicon"] = Field("lexicon", frozen=True, description="What finds the names.")
+    segmenter: Literal["dense"] = Field("dense", frozen=True, description="What places the names.")
+    classes: Annotated[tuple[str, ...], AfterValidator(_clean_names)] = Field(
+        (),
+        max_length=MAX_CLASSES,
+        frozen=True,
+        description="A fixed list of names, which get the ids 1, 2, ... Empty: discover names.",
+    )
+    lexicon: str = Field(
+        "", frozen=True, description="A file of names to discover, in place of the built-in ones."
+    )
+    extra_names: str = Field(
+        "", frozen=True, description="A file of names to discover as well as the lexicon's."
+    )
+    tag_rate: float = Field(
+        1.0,
+        ge=0.01,
+        le=30.0,
+        description="Keyframes a second while the view moves. A known view is tagged less often.",
+    )
+    scene_change: float = Field(
+        0.25,
+        ge=0.0,
+        le=1.0,
+        description="The share of the view that must be new to start a keyframe ahead of time.",
+    )
+    forget_after: float = Field(
+        10.0, ge=0.0, le=86400.0, description="Seconds for which a name stays active, unseen."
+    )
+    min_confidence: float = Field(
+        0.15, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
+    )
+
+    def __init__(self, **values: Any) -> None:
+        """Check `values`, and name each wrong one in a `VfssError`."""
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            faults = (
+                f"{fault['loc'][0]}: {fault['msg']} (got {fault['input']!r:.60})"
+                for fault in error.errors()
+            )
+            raise VfssError("; ".join(faults)) from None

@@ -1,0 +1,1 @@
+"""Taggers: an image in, the names of what it shows out."""

@@ -1,0 +1,1 @@
+"""Names: where they come from, and the ids that they keep."""

@@ -1,0 +1,30 @@
+"""What a name is: its one spelling, and its colour."""
+
+import colorsys
+import hashlib
+import unicodedata
+
+from vfss_ros.errors import VfssError
+
+MAX_NAME_LENGTH = 200
+
+Colour = tuple[int, int, int]
+
+
+def clean_name(text: str) -> str:
+    """Return the spelling under which `text` is known: lower case, single spaces, composed."""
+    name = " ".join(unicodedata.normalize("NFC", text.lower()).split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise VfssError(
+            f"a name has 1 to {MAX_NAME_LENGTH} characters, but {name[:40]!r} has {len(name)}"
+        )
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise VfssError(f"the name {name!r} holds a character that is not text")
+    return name
+
+
+def name_to_rgb(name: str) -> Colour:
+    """Return a bright colour that depends on the name alone, so that it is the same in every run."""
+    hue, saturation, value = (byte / 255 for byte in hashlib.sha256(name.encode()).digest()[:3])
+    red, green, blue = colorsys.hsv_to_rgb(hue, 0.55 + 0.45 * saturation, 0.7 + 0.3 * value)
+    return round(255 * red), round(255 * green), round(255 * blue)
