@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Generated messages accept a field of the wrong type unless this is set when they are imported.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of third-party datasets, whose licences keep them out of the repository."""
+    beside_checkout = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("VFSS_DATA", beside_checkout))
+    if not folder.is_dir():
+        pytest.skip(f"no datasets in {folder}; set VFSS_DATA")
+    return folder
