@@ -1,0 +1,36 @@
+"""Derive the shipped lexicon again from its everyday names and WordNet."""
+
+import argparse
+from importlib.util import find_spec
+from pathlib import Path
+
+from vfss_ros.errors import VfssError
+from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of `vfss lexicon`."""
+    parser.add_argument(
+        "--wordnet",
+        type=Path,
+        default=Path("/usr/share/wordnet"),
+        metavar="DIR",
+        help="the folder of WordNet 3.0's database files (default: %(default)s)",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the CSV to write")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Write the lexicon and say how large it is."""
+    if find_spec("wordfreq") is None:
+        raise VfssError("deriving the lexicon needs wordfreq: pip install wordfreq==3.1.1")
+    from vfss_ros.vocabulary.wordnet import derive, write_lexicon
+
+    entries = derive(DEFAULT_LEXICON.with_name("everyday.csv"), args.wordnet)
+    try:
+        write_lexicon(entries, args.out)
+    except OSError as error:
+        raise VfssError(f"cannot write {args.out}: {error.strerror}") from error
+    everyday = sum(not entry.parent for entry in entries)
+    print(f"Wrote {len(entries)} names, {everyday} of them everyday names, to {args.out}")
+    return 0
