@@ -1,0 +1,1 @@
+"""Scores the pipeline against labelled images, by the protocol of the paper."""

@@ -1,0 +1,45 @@
+"""Files that list a dataset's classes in the order of their label values."""
+
+import json
+import re
+from pathlib import Path
+
+from vfss_ros.errors import VfssError
+from vfss_ros.vocabulary.names import clean_name
+
+NUMBERED = re.compile(r"\s*(\d+)\s*(?::|\t(?:.*\t)?)\s*(\S.*)")
+
+
+def read_lines(path: Path) -> list[str]:
+    """Return the lines of a UTF-8 or UTF-16 text file, or the entries of a JSON list."""
+    try:
+        data = path.read_bytes()
+        if path.suffix.lower() != ".json":
+            return data.decode(json.detect_encoding(data)).strip().splitlines()
+        entries = json.loads(data)
+    except OSError as error:
+        raise VfssError(f"{path}: {error.strerror}") from None
+    except UnicodeError:
+        raise VfssError(f"{path}: not UTF-8 text") from None
+    except json.JSONDecodeError as error:
+        raise VfssError(f"{path}: {error}") from None
+    if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+        raise VfssError(f"{path}: expected a list of names")
+    return entries
+
+
+def read_class_names(path: Path) -> tuple[str, ...]:
+    """Return one name a line, from `name`, `7: name` or ADE20K's table. `a, b` gives `a`."""
+    names, offsets = [], set()
+    for number, line in enumerate(read_lines(path), start=1):
+        if numbered := NUMBERED.fullmatch(line):
+            offsets.add(int(numbered[1]) - number)
+        try:
+            if len(offsets) > 1:
+                raise VfssError("the numbers must count up in steps of one")
+            names.append(clean_name((numbered[2] if numbered else line).split(",")[0]))
+        except VfssError as error:
+            raise VfssError(f"{path}, entry {number}: {error}") from None
+    if not names:
+        raise VfssError(f"{path}: holds no names")
+    return tuple(names)

@@ -1,0 +1,115 @@
+"""Photos and videos on disk, as (height, width, 3) RGB arrays."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from vfss_ros.errors import VfssError
+
+MAX_PIXELS = 80_000_000
+
+IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
+# HEIC cannot be decoded. It is listed so that it is reported, not passed over in silence.
+IMAGE_SUFFIXES = {".heic", ".heif"} | {
+    suffix for suffix, kind in Image.registered_extensions().items() if kind in IMAGE_FORMATS
+}
+VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"}
+
+
+def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
+    """Return the files at any depth in `folder` that have one of `suffixes` and are not hidden."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Open an image within the size limit. A failure to decode it is a `VfssError`."""
+    try:
+        with Image.open(path) as image:
+            if image.format not in (*IMAGE_FORMATS, "MPO"):
+                raise Image.UnidentifiedImageError
+            _check_size(*image.size)
+            yield image
+    except Image.UnidentifiedImageError:
+        raise VfssError(f"{path}: not an image in one of {', '.join(IMAGE_FORMATS)}") from None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise VfssError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_image(path: Path) -> NDArray[np.uint8]:
+    """Return a photo as a viewer shows it: upright, in 8-bit RGB, and white where transparent."""
+    with open_image(path) as stored:
+        image = ImageOps.exif_transpose(stored)
+        if image.mode == "F":
+            raise VfssError("floating-point pixels have no fixed white; save it with 8 or 16 bits")
+        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to 255, not scale it.
+            image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+        if image.has_transparency_data:
+            paper = Image.new("RGBA", image.size, "white")
+            image = Image.alpha_composite(paper, image.convert("RGBA"))
+        return np.array(image.convert("RGB"))
+
+
+@dataclass(frozen=True)
+class Video:
+    """An open video. `length` is the header's number of frames, which may be an estimate."""
+
+    frames: Iterator[NDArray[np.uint8]]
+    fps: float
+    length: int
+    size_wh: tuple[int, int]
+
+
+@contextmanager
+def read_video(path: Path) -> Iterator[Video]:
+    """Open a video, whose frames come upright and one at a time."""
+    with path.open("rb") as file:
+        capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])
+        try:
+            if not capture.grab():
+                raise VfssError(f"{path}: not a video, or no frame of it can be decoded")
+            width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
+            height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+            _check_size(width, height)
+            length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+            yield Video(_decode(capture), capture.get(cv2.CAP_PROP_FPS), length, (width, height))
+        finally:
+            capture.release()
+
+
+@contextmanager
+def write_video(
+    path: Path, fps: float, size_wh: tuple[int, int]
+) -> Iterator[Callable[[NDArray[np.uint8]], object]]:
+    """Yield a function that appends a frame to an MPEG-4 video."""
+    writer = cv2.VideoWriter(bytes(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, size_wh)
+    try:
+        if not writer.isOpened():
+            raise VfssError(f"MPEG-4 cannot hold {size_wh[0]}x{size_wh[1]} at {fps:g} Hz")
+        yield lambda frame: writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+    finally:
+        writer.release()
+
+
+def _decode(capture: cv2.VideoCapture) -> Iterator[NDArray[np.uint8]]:
+    decoded, frame = capture.retrieve()
+    while decoded:
+        yield np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8)
+        decoded, frame = capture.read()
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise VfssError(f"{width}x{height} is over the limit of {MAX_PIXELS:,} pixels")
