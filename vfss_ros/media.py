@@ -1,14 +1,16 @@
 """Photos and videos on disk, as (height, width, 3) RGB arrays."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from vfss_ros.errors import VfssError
 
@@ -39,10 +41,10 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
             if image.format not in (*IMAGE_FORMATS, "MPO"):
-                raise Image.UnidentifiedImageError
+                raise UnidentifiedImageError
             _check_size(*image.size)
             yield image
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise VfssError(f"{path}: not an image in one of {', '.join(IMAGE_FORMATS)}") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise VfssError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
@@ -75,18 +77,19 @@ class Video:
 @contextmanager
 def read_video(path: Path) -> Iterator[Video]:
     """Open a video, whose frames come upright and one at a time."""
-    with path.open("rb") as file:
-        capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])
-        try:
-            if not capture.grab():
-                raise VfssError(f"{path}: not a video, or no frame of it can be decoded")
-            width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
-            height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-            _check_size(width, height)
-            length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
-            yield Video(_decode(capture), capture.get(cv2.CAP_PROP_FPS), length, (width, height))
-        finally:
-            capture.release()
+    if not os.access(path, os.R_OK):
+        raise VfssError(f"{path}: No such file, or no permission to read it")
+    capture = cv2.VideoCapture(_for_opencv(path), cv2.CAP_FFMPEG)
+    try:
+        if not capture.grab():
+            raise VfssError(f"{path}: not a video, or no frame of it can be decoded")
+        width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
+        height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        _check_size(width, height)
+        length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+        yield Video(_decode(capture), capture.get(cv2.CAP_PROP_FPS), length, (width, height))
+    finally:
+        capture.release()
 
 
 @contextmanager
@@ -94,13 +97,19 @@ def write_video(
     path: Path, fps: float, size_wh: tuple[int, int]
 ) -> Iterator[Callable[[NDArray[np.uint8]], object]]:
     """Yield a function that appends a frame to an MPEG-4 video."""
-    writer = cv2.VideoWriter(bytes(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, size_wh)
+    codec = cv2.VideoWriter.fourcc(*"mp4v")
+    writer = cv2.VideoWriter(_for_opencv(path), cv2.CAP_FFMPEG, codec, fps, size_wh)
     try:
         if not writer.isOpened():
             raise VfssError(f"MPEG-4 cannot hold {size_wh[0]}x{size_wh[1]} at {fps:g} Hz")
         yield lambda frame: writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
     finally:
         writer.release()
+
+
+def _for_opencv(path: Path) -> str:
+    """OpenCV crashes on a `str` that is not UTF-8, and takes a relative `a:b.mp4` for a URL."""
+    return cast("str", bytes(path.absolute()))
 
 
 def _decode(capture: cv2.VideoCapture) -> Iterator[NDArray[np.uint8]]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import cv2
-import matplotlib
+import matplotlib as mpl
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
@@ -14,7 +14,7 @@ from vfss_ros.result import Segmentation
 from vfss_ros.vocabulary.names import Colour
 from vfss_ros.vocabulary.registry import NamedClass
 
-FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+FONT = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 TINT = 0.4
 STAY = 0.7  # A label stays put while it covers this share of what its best place would.
 
@@ -86,7 +86,7 @@ def _find_place(
         return None
     corners = np.s_[: region.shape[0] - rows + 1, : region.shape[1] - columns + 1]
 
-    def mean_under_label(cells: NDArray[np.generic]) -> NDArray[np.float32]:
+    def mean_under_label(cells: cv2.typing.MatLike) -> NDArray[np.float32]:
         means = cv2.boxFilter(cells, cv2.CV_32F, (columns, rows), anchor=(0, 0))
         return np.asarray(means[corners], np.float32)
 
