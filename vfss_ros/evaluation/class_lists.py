@@ -22,7 +22,7 @@ def read_lines(path: Path) -> list[str]:
     except UnicodeError:
         raise VfssError(f"{path}: not UTF-8 text") from None
     except json.JSONDecodeError as error:
-        raise VfssError(f"{path}: {error}") from None
+        raise VfssError(f"{path}: not valid JSON: {error}") from None
     if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
         raise VfssError(f"{path}: expected a list of names")
     return entries

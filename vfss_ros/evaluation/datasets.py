@@ -88,6 +88,8 @@ def load_dataset(
     ignored = layout.ignore if ignore is None else ignore
     values = dict(enumerate(stored, start=layout.first_id if first_id is None else first_id))
     scored = [value for value in values if value not in ignored and values[value] in names]
+    if not scored:
+        raise VfssError("every class is ignored; check the first id and the ignored values")
     value_to_index = dict.fromkeys([*values, *ignored], IGNORE)
     value_to_index.update({value: index for index, value in enumerate(scored)})
 

@@ -1,0 +1,82 @@
+"""The ways to show images to the pipeline: as stills, as a stream, or live against the clock."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfss_ros.errors import VfssError
+from vfss_ros.result import Segmentation
+
+if TYPE_CHECKING:
+    from vfss_ros.pipeline import Pipeline, Stream
+
+Frame = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The mask that a frame is scored with.
+
+    Attributes:
+        segmentation: the mask.
+        seconds: how long the pipeline took over this frame, or None if it was not timed.
+        age: how many frames earlier the image of `segmentation` was taken.
+    """
+
+    segmentation: Segmentation
+    seconds: float | None
+    age: int = 0
+
+
+def play_still(pipeline: "Pipeline", image: Frame, classes: Sequence[str]) -> Answer:
+    """Segment one image on its own."""
+    start = time.monotonic()
+    return Answer(pipeline.segment(image, classes=classes), time.monotonic() - start)
+
+
+def play_stream(stream: "Stream", frames: Iterable[Frame], fps: float) -> Iterator[Answer]:
+    """Answer every frame, however long it takes."""
+    for index, frame in enumerate(frames):
+        yield _process(stream, frame, index / fps)
+
+
+def play_live(stream: "Stream", images: Iterable[Frame], fps: float) -> list[Answer]:
+    """Run as the node does: take the newest frame whenever free, and drop the others.
+
+    The clock starts when the first frame has its mask. Each frame is scored with the newest mask
+    that exists when the next frame arrives.
+    """
+    frames = list(images)  # Decoded now, as a camera would not take our time.
+    newest, taken = _process(stream, frames[0], 0.0).segmentation, 0
+    shown = [(newest, taken)]
+    seconds: dict[int, float | None] = {}
+    start = time.monotonic()
+    while len(shown) < len(frames):
+        time.sleep(max(0.0, start + (taken + 1) / fps - time.monotonic()))
+        index = min(max(taken + 1, int((time.monotonic() - start) * fps)), len(frames) - 1)
+        answer = _process(stream, frames[index], index / fps)
+        current = max(index, int((time.monotonic() - start) * fps))
+        shown += [(newest, taken)] * (current - len(shown))
+        newest, taken, seconds[index] = answer.segmentation, index, answer.seconds
+        if taken == len(frames) - 1:
+            shown.append((newest, taken))
+    return [
+        Answer(segmentation, seconds.get(index), age=index - source)
+        for index, (segmentation, source) in enumerate(shown[: len(frames)])
+    ]
+
+
+def _process(stream: "Stream", frame: Frame, stamp: float) -> Answer:
+    """Time one frame, repeating it until a live stream has its first keyframe."""
+    while True:
+        start = time.monotonic()
+        segmentation = stream.process(frame, stamp)
+        if stream.status.keyframe_errors:
+            raise VfssError(f"a keyframe failed: {stream.status.last_error}")
+        if segmentation is not None:
+            return Answer(segmentation, time.monotonic() - start)
+        time.sleep(0.05)
