@@ -1,0 +1,42 @@
+"""Name and segment everything in view, with no class list."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from vfss_ros.cli.output import print_error
+from vfss_ros.errors import VfssError
+
+COMMANDS = ("segment", "prepare", "evaluate", "train", "lexicon")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return its exit code."""
+    argv = sys.argv[1:] if argv is None else argv
+    args = _build_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS).parse_args(
+        argv
+    )
+    try:
+        return int(args.run(args))
+    except (VfssError, OSError) as error:
+        print_error(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="vfss", description=__doc__)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in commands:
+        command = import_module(f"vfss_ros.cli.{name}")
+        about = command.__doc__ or ""
+        subparser = subparsers.add_parser(name, help=about.partition("\n")[0], description=about)
+        subparser.set_defaults(run=command.run)
+        command.add_arguments(subparser)
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())
