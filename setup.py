@@ -1,8 +1,8 @@
 """Install the library with pip. colcon builds from CMakeLists.txt instead."""
 
-from xml.etree import ElementTree
+import xml.etree.ElementTree as ET
 
 from setuptools import setup
 
-package = ElementTree.parse("package.xml")
+package = ET.parse("package.xml")
 setup(version=package.findtext("version"), description=package.findtext("description"))
