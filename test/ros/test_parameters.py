@@ -1,0 +1,25 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from rclpy.node import Node
+
+from vfss_ros.ros.parameters import declare_settings
+from vfss_ros.ros.settings import NodeSettings
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_table_and_the_file_are_current():
+    render = runpy.run_path(ROOT / "scripts" / "render_parameters.py")["render"]
+    for path, text in render().items():
+        assert path.read_text() == text, "run `make docs`"
+
+
+@pytest.mark.usefixtures("client")
+def test_ros_reads_the_file_as_the_defaults():
+    arguments = ["--ros-args", "--params-file", str(ROOT / "config" / "vfss.yaml")]
+    node = Node("vfss", namespace="/any/depth", cli_args=arguments)
+    assert node._parameter_overrides.keys() == NodeSettings.model_fields.keys()  # noqa: SLF001
+    assert declare_settings(node) == NodeSettings()
+    node.destroy_node()

@@ -1,0 +1,57 @@
+"""The node's process: start, spin, and a quiet exit. Imports come late, to be covered by that."""
+
+import signal
+import sys
+from contextlib import suppress
+
+from vfss_ros.errors import VfssError
+from vfss_ros.ros.faults import explain
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def main() -> int:
+    """Run the node until a signal stops it, and return the exit code."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, _interrupt)
+    try:
+        with suppress(KeyboardInterrupt):
+            _run()
+    except (VfssError, ImportError, RuntimeError) as error:
+        # An extension module that is interrupted while it loads reports that as its own failure.
+        if signal.getsignal(signal.SIGINT) is _interrupt:
+            print(f"vfss: {explain(error)}", file=sys.stderr)
+            return 1
+    return 0
+
+
+def _interrupt(*_: object) -> None:
+    """Unwind the main thread, once: Ctrl-C comes both from the terminal and from `ros2 launch`."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _run() -> None:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from vfss_ros.ros.node import SegmentNode
+    from vfss_ros.ros.qos import allow_large_images
+
+    allow_large_images()
+    # rclpy's own handlers would shut the context down under threads that are still publishing.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = SegmentNode()
+    try:
+        if node.settings.autostart and not node.start():
+            raise VfssError("the node did not start")
+        while True:
+            try:
+                rclpy.spin(node)
+            except RuntimeError as error:  # how rclpy meets a request for an invalid transition
+                node.get_logger().error(explain(error))
+    finally:
+        node.on_cleanup()
+        node.destroy_node()
+        rclpy.shutdown()

@@ -1,0 +1,45 @@
+"""Stamps and vocabularies as messages."""
+
+from builtin_interfaces.msg import Time
+from std_msgs.msg import ColorRGBA, Header
+from vision_msgs.msg import LabelInfo, VisionClass
+
+from vfss_ros.msg import DiscoveredClass, DiscoveredClasses
+from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
+
+
+def stamp_to_seconds(stamp: Time) -> float:
+    """Return `stamp` to within a microsecond."""
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def seconds_to_stamp(seconds: float) -> Time:
+    """Undo `stamp_to_seconds`."""
+    sec, microsec = divmod(round(seconds * 1e6), 10**6)
+    return Time(sec=sec, nanosec=microsec * 1000)
+
+
+def vocabulary_to_classes(vocabulary: Vocabulary, header: Header) -> DiscoveredClasses:
+    """Return all that is known about every id."""
+    classes = [_to_discovered_class(known) for known in vocabulary.classes]
+    return DiscoveredClasses(header=header, revision=vocabulary.revision, classes=classes)
+
+
+def vocabulary_to_label_info(vocabulary: Vocabulary, header: Header, threshold: float) -> LabelInfo:
+    """Return the name of every id, for consumers of the standard message."""
+    names = [VisionClass(class_id=known.id, class_name=known.name) for known in vocabulary.classes]
+    return LabelInfo(header=header, class_map=names, threshold=threshold)
+
+
+def _to_discovered_class(known: NamedClass) -> DiscoveredClass:
+    red, green, blue = (level / 255 for level in known.colour)
+    return DiscoveredClass(
+        id=known.id,
+        name=known.name,
+        fine_name=known.fine_name,
+        score=float(known.score),
+        active=known.active,
+        color=ColorRGBA(r=red, g=green, b=blue, a=1.0),
+        first_seen=seconds_to_stamp(known.first_seen),
+        last_seen=seconds_to_stamp(known.last_seen),
+    )

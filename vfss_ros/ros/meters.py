@@ -1,0 +1,43 @@
+"""Counting events and limiting their rate, on a clock that simulation cannot stop."""
+
+import math
+import time
+from collections import deque
+
+WINDOW = 5  # seconds
+
+
+class Meter:
+    """Counts events. One thread may add while others read."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._history: deque[tuple[float, int]] = deque(maxlen=1000 * WINDOW)
+
+    def add(self, count: int = 1) -> None:
+        """Note that `count` events happened just now."""
+        self.total += count
+        self._history.append((time.monotonic(), count))
+
+    @property
+    def rate(self) -> float:
+        """Events a second, over the last `WINDOW`."""
+        start = time.monotonic() - WINDOW
+        return sum(count for moment, count in self._history.copy() if moment > start) / WINDOW
+
+
+class Throttle:
+    """Thins events out to an average rate, which need not divide theirs."""
+
+    def __init__(self) -> None:
+        self._last_turn = -math.inf
+
+    def admits(self, now: float, rate: float) -> bool:
+        """Whether the event at `now` seconds may pass. A `rate` of 0 admits all."""
+        period = 1 / rate if rate else 0.0
+        if now < self._last_turn + period:
+            return False
+        # Turns keep to a schedule, unless this one is so late that a burst would follow.
+        late = now > self._last_turn + 2 * period
+        self._last_turn = now if late else self._last_turn + period
+        return True

@@ -1,0 +1,139 @@
+"""The node seen from outside: its process, a camera to feed it, and a listener that times it."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from typing import IO, Any
+
+import numpy as np
+import rclpy
+from ament_index_python import get_package_prefix
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import CompressedImage, Image
+
+from vfss_ros.errors import VfssError
+from vfss_ros.ros import qos
+from vfss_ros.ros.messages import stamp_to_seconds
+from vfss_ros.ros.outputs import TOPICS
+
+
+@contextmanager
+def node_process(*ros_args: str, log: IO[Any] | None = None) -> Iterator[subprocess.Popen[bytes]]:
+    """Run the installed node for the length of the block."""
+    executable = f"{get_package_prefix('vfss_ros')}/lib/vfss_ros/segment_node"
+    process = subprocess.Popen([executable, "--ros-args", *ros_args], stdout=log, stderr=log)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(timeout=30)
+        finally:
+            process.kill()
+
+
+@contextmanager
+def client_node(name: str) -> Iterator[Node]:
+    """Start ROS in this process, with a node for players and listeners to live on."""
+    qos.allow_large_images()
+    rclpy.init()
+    try:
+        yield Node(name)
+    finally:
+        rclpy.try_shutdown()
+
+
+def spin_until(node: Node, condition: Callable[[], object], what: str, timeout: float = 60) -> None:
+    """Run `node` until `condition` holds. `what` names it in the error, if it never does."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() > deadline:
+            raise VfssError(f"waited {timeout:g} s in vain for {what}")
+        rclpy.spin_once(node, timeout_sec=0.1)
+
+
+def spin_for(node: Node, seconds: float) -> None:
+    """Run `node` for a while."""
+    end = time.monotonic() + seconds
+    spin_until(node, lambda: time.monotonic() > end, "time to pass", timeout=np.inf)
+
+
+class Player:
+    """A camera that loops over `frames` while `node` spins, and stamps each as it leaves."""
+
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        frames: list[Image] | list[CompressedImage],
+        *,
+        rate: float = 30.0,
+        profile: QoSProfile = qos.RELIABLE,
+    ) -> None:
+        self._node = node
+        self._frames = cycle(frames)
+        self._publisher = node.create_publisher(type(frames[0]), topic, profile)
+        self._timer = node.create_timer(1 / rate, self._publish)
+
+    def close(self) -> None:
+        """Unplug the camera."""
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_publisher(self._publisher)
+
+    def _publish(self) -> None:
+        frame = next(self._frames)
+        frame.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(frame)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Masks a second, their age on arrival, and the wait for the first. Times are seconds."""
+
+    rate: float
+    median_age: float
+    p95_age: float
+    first_mask: float
+
+
+class Listener:
+    """Keeps the `latest` message on each of the node's `topics`, and times the masks."""
+
+    def __init__(self, node: Node, topics: Iterable[str], *, source: str = "/vfss") -> None:
+        self.latest: dict[str, Any] = {}
+        self.ages: list[float] = []
+        self._node = node
+        self._start = time.monotonic()
+        self._arrivals: list[float] = []
+        self._subscriptions = [
+            node.create_subscription(
+                TOPICS[name][0], f"{source}/{name}", partial(self._keep, name), TOPICS[name][1]
+            )
+            for name in topics
+        ]
+
+    def timing(self) -> Timing:
+        """Sum up the masks so far. The wait for the first counts from this listener's creation."""
+        if len(self.ages) < 2:
+            raise VfssError(f"timing takes two masks, but {len(self.ages)} came")
+        first, last = self._arrivals[0], self._arrivals[-1]
+        median_age, p95_age = np.percentile(self.ages, [50, 95]).tolist()
+        rate = (len(self.ages) - 1) / (last - first)
+        return Timing(rate, median_age, p95_age, first_mask=first - self._start)
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
+
+    def _keep(self, name: str, message: Any) -> None:
+        self.latest[name] = message
+        if name == "mask":
+            now = stamp_to_seconds(self._node.get_clock().now().to_msg())
+            self.ages.append(now - stamp_to_seconds(message.header.stamp))
+            self._arrivals.append(time.monotonic())
