@@ -23,3 +23,11 @@ def test_ros_reads_the_file_as_the_defaults():
     assert node._parameter_overrides.keys() == NodeSettings.model_fields.keys()  # noqa: SLF001
     assert declare_settings(node) == NodeSettings()
     node.destroy_node()
+
+
+@pytest.mark.usefixtures("client")
+def test_an_empty_list_and_a_whole_number_mean_what_they_say():
+    node = Node("vfss", cli_args=["--ros-args", "-p", "classes:=[]", "-p", "tag_rate:=2"])
+    assert declare_settings(node) == NodeSettings(tag_rate=2.0)
+    assert node.get_parameter("tag_rate").get_parameter_value().double_value == 2.0
+    node.destroy_node()

@@ -1,5 +1,6 @@
 """The node's process: start, spin, and a quiet exit. Imports come late, to be covered by that."""
 
+import ctypes
 import signal
 import sys
 from contextlib import suppress
@@ -8,6 +9,7 @@ from vfss_ros.errors import VfssError
 from vfss_ros.ros.faults import explain
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def main() -> int:
@@ -32,6 +34,13 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _reuse_frame_buffers() -> None:
+    """Keep malloc from handing each freed frame back to the kernel, only to fault it in again."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    mallopt(M_TRIM_THRESHOLD, 64 << 20)
+
+
 def _run() -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -39,6 +48,7 @@ def _run() -> None:
     from vfss_ros.ros.node import SegmentNode
     from vfss_ros.ros.qos import allow_large_images
 
+    _reuse_frame_buffers()
     allow_large_images()
     # rclpy's own handlers would shut the context down under threads that are still publishing.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

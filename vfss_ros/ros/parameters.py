@@ -22,7 +22,9 @@ def declare_settings(node: Node) -> NodeSettings:
     """Check the values that `node` was started with, and declare a parameter for each setting."""
     schemas = parameter_schemas()
     given = node._parameter_overrides  # noqa: SLF001 (nothing public lists misspelt names)
-    settings = NodeSettings(**{name: given[name].value for name in given if name in schemas})
+    values = {name: given[name].value for name in given if name in schemas}
+    # ROS reads `[]` in a parameter file as None.
+    settings = NodeSettings(**{name: value for name, value in values.items() if value is not None})
     for name, schema in schemas.items():
         value = to_parameter_value(getattr(settings, name))
         node.declare_parameter(name, value, _to_descriptor(schema), ignore_override=True)
