@@ -9,7 +9,7 @@
     # Where the networks run. `auto` takes CUDA if it works.
     device: "auto"  # auto, cpu, cuda
 
-    # How many CPU cores to take. 0 takes all.
+    # Keep the whole process on this many CPU cores. 0 takes all.
     cores: 0  # 0 to 1024
 
     # What finds the names.
