@@ -1,0 +1,66 @@
+"""Graphs on a CPU, through OpenVINO, which takes bf16 only where the processor has it."""
+
+import os
+import threading
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vfss_ros.errors import VfssError
+from vfss_ros.runtime.engine import Graph, Held, Network, oversampling
+from vfss_ros.runtime.export import exported
+from vfss_ros.runtime.quiet_openvino import openvino
+
+
+class CpuEngine:
+    """An `Engine` whose arrays are NumPy's."""
+
+    def __init__(self) -> None:
+        self._core = openvino.Core()
+        precision = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT")
+        self.device = f"cpu ({precision.get_type_name()})"
+
+    def load(self, graph: Graph, *, threads: int) -> Network:
+        """Compile `graph`, to run on at most `threads` threads."""
+        path = exported(graph)
+        options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+        try:
+            model = self._core.read_model(path)
+        except RuntimeError as error:
+            raise VfssError(f"{path.parent} is damaged: delete it, and it is made anew") from error
+        request = self._core.compile_model(model, "CPU", options).create_infer_request()
+        lock = threading.Lock()
+
+        def run(*inputs: Held) -> tuple[Held, ...]:
+            with lock:
+                return tuple(request.infer(inputs).to_tuple())
+
+        return run
+
+    def put(self, array: NDArray[Any]) -> Held:
+        """Copy `array`."""
+        return array.copy()
+
+    def get(self, held: Held) -> NDArray[Any]:
+        """Return `held` itself."""
+        return np.asarray(held)
+
+    def resize(self, image: Held, size_wh: tuple[int, int]) -> Held:
+        """Resize an image. A whole-number area step is many times faster than a fractional one."""
+        factor = oversampling(image.shape, size_wh)
+        large = cv2.resize(image, (factor * size_wh[0], factor * size_wh[1]))
+        return cv2.resize(large, size_wh, interpolation=cv2.INTER_AREA)
+
+    def enlarge(
+        self, slots: Held, confidence: Held, ids: Held, size_wh: tuple[int, int]
+    ) -> tuple[Held, Held]:
+        """Return `ids[slots]` and `confidence` at a new size."""
+        mask = cv2.LUT(slots, np.pad(ids, (0, 256 - len(ids))))
+        mask = cv2.resize(mask, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
+        return mask, cv2.resize(confidence, size_wh)
+
+    def give_way(self) -> None:
+        """Lower the calling thread's priority. On Linux, each thread has its own."""
+        os.nice(10)

@@ -1,0 +1,47 @@
+"""The fixed shapes of each profile's networks. Sizes are (width, height)."""
+
+from dataclasses import dataclass
+
+DIMENSIONS = 768
+"""Of the space that text and image cells share."""
+TABLE_ROWS = 1024
+"""Names that the scorer compares at once. A fixed table means that no new name recompiles it."""
+TEXT_BATCH, TEXT_TOKENS = 4, 64
+STRIDE = 8
+"""Pixels along the side of a place, the unit that the tracker matches between frames."""
+KEY_CHANNELS = 47
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How finely an image is looked at.
+
+    Attributes:
+        name: as in the `profile` setting.
+        encoder_size: the image that the encoder takes.
+        tilings: SigLIP sees the image cut into n x n tiles, for each n.
+        cells: the grid of DINOv2 patches, and of scores.
+        tracker_size: the image that the tracker takes.
+        slots: one more than the names that a single mask can hold.
+    """
+
+    name: str
+    encoder_size: tuple[int, int]
+    tilings: tuple[int, ...]
+    cells: tuple[int, int]
+    tracker_size: tuple[int, int]
+    slots: int
+
+    @property
+    def places(self) -> tuple[int, int]:
+        """The tracker's grid."""
+        return self.tracker_size[0] // STRIDE, self.tracker_size[1] // STRIDE
+
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile("realtime", (448, 336), (1,), (32, 24), (320, 240), slots=32),
+        Profile("accurate", (672, 672), (1, 2, 3), (32, 32), (512, 512), slots=64),
+    )
+}

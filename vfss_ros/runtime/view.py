@@ -1,0 +1,40 @@
+"""One image on its way through the pipeline."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from vfss_ros.errors import VfssError
+from vfss_ros.runtime.engine import Engine, Held, Image
+
+MAX_PIXELS = 80_000_000
+
+
+class View:
+    """An image with its features, which the tagger and the segmenter share."""
+
+    def __init__(self, image: Image, engine: Engine, encode: Callable[[Held], Held]) -> None:
+        """Copy `image`, so that the caller may reuse its buffer."""
+        _check(image)
+        self.size_wh: tuple[int, int] = image.shape[1], image.shape[0]
+        self.pixels = engine.put(image)
+        self._encode = encode
+        self._cells: Held = None
+
+    @property
+    def cells(self) -> Held:
+        """The encoder's `(cells, DIMENSIONS)`, computed on first use."""
+        if self._cells is None:
+            self._cells = self._encode(self.pixels)
+        return self._cells
+
+
+def _check(image: Image) -> None:
+    if not isinstance(image, np.ndarray):
+        raise VfssError(f"expected an RGB image as a NumPy array, got {type(image).__name__}")
+    if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
+        raise VfssError(
+            f"expected uint8 of shape (height, width, 3), got {image.dtype} of shape {image.shape}"
+        )
+    if image.size > 3 * MAX_PIXELS:
+        raise VfssError(f"{image.shape[1]}x{image.shape[0]} is over {MAX_PIXELS:,} pixels")
