@@ -34,7 +34,11 @@ class Settings(BaseModel):
         "auto", frozen=True, description="Where the networks run. `auto` takes CUDA if it works."
     )
     cores: int = Field(
-        0, ge=0, le=1024, frozen=True, description="How many CPU cores to take. 0 takes all."
+        0,
+        ge=0,
+        le=1024,
+        frozen=True,
+        description="Keep the whole process on this many CPU cores. 0 takes all.",
     )
     tagger: Literal["lexicon"] = Field("lexicon", frozen=True, description="What finds the names.")
     segmenter: Literal["dense"] = Field("dense", frozen=True, description="What places the names.")

@@ -1,11 +1,11 @@
-"""Derive the shipped lexicon again from its everyday names and WordNet."""
+"""Derive the shipped lexicon again from its everyday names and WordNet, with its vectors."""
 
 import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON
+from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the folder of WordNet 3.0's database files (default: %(default)s)",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the CSV to write")
+    parser.add_argument(
+        "--embed", action="store_true", help="also write its vectors, as FILE with the suffix .npz"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -33,4 +36,15 @@ def run(args: argparse.Namespace) -> int:
         raise VfssError(f"cannot write {args.out}: {error.strerror}") from error
     everyday = sum(not entry.parent for entry in entries)
     print(f"Wrote {len(entries)} names, {everyday} of them everyday names, to {args.out}")
+    if args.embed:
+        _embed(args.out)
     return 0
+
+
+def _embed(lexicon: Path) -> None:
+    from vfss_ros.runtime.engine import open_engine, resolve_device
+    from vfss_ros.vocabulary.embedding import run_text_tower, save_embeddings
+
+    prompts = [entry.prompt for entry in read_lexicon(lexicon)]
+    vectors = run_text_tower(prompts, open_engine(resolve_device("auto")))
+    save_embeddings(lexicon.with_suffix(".npz"), prompts, vectors)
