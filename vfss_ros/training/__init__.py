@@ -1,0 +1,1 @@
+"""Fitting the two small networks that ship with the package."""
