@@ -1,13 +1,21 @@
 RUN := scripts/run
 ISOLATED := $(RUN) scripts/isolated
+PEERS := .venv/peers
 
-.PHONY: demo test lint models docs
+.PHONY: demo test lint models docs peers benchmark
 
 demo: models  # Play a sample through the node, print the names and save an overlay.
 	$(ISOLATED) python -m vfss_ros.ros.demo out/demo.jpg
 
 test: models  # ARGS go to pytest.
 	$(ISOLATED) pytest $(ARGS)
+
+benchmark: models  # ARGS go to `vfss benchmark`. The peers take part once `make peers` has run.
+	$(ISOLATED) vfss benchmark --out out $(addprefix --peers=,$(wildcard $(PEERS)/bin/python)) $(ARGS)
+
+peers:  # Install YOLOE and CLIPSeg in an environment of their own.
+	python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install --constraint scripts/torch.txt --requirement scripts/peers/requirements.txt
 
 lint:
 	$(RUN) ruff check

@@ -12,12 +12,16 @@ from typing import IO, Any
 import numpy as np
 import rclpy
 from ament_index_python import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
+from numpy.typing import NDArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
 from vfss_ros.errors import VfssError
 from vfss_ros.ros import qos
+from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.ros.outputs import TOPICS
 
@@ -63,6 +67,23 @@ def spin_for(node: Node, seconds: float) -> None:
     spin_until(node, lambda: time.monotonic() > end, "time to pass", timeout=np.inf)
 
 
+def camera_frames(images: Iterable[NDArray[np.uint8]]) -> list[Image]:
+    """Return RGB `images` as messages for a `Player`."""
+    return [array_to_image(image, "rgb8", Header(frame_id="camera")) for image in images]
+
+
+def collect_diagnostics(node: Node, *, source: str = "/vfss") -> list[dict[str, str]]:
+    """Return a list that gains the values of each report by `source`, while `node` spins."""
+    reports: list[dict[str, str]] = []
+
+    def keep(message: DiagnosticArray) -> None:
+        own = (status for status in message.status if status.name.startswith(f"{source[1:]}:"))
+        reports.extend({entry.key: entry.value for entry in status.values} for status in own)
+
+    node.create_subscription(DiagnosticArray, "/diagnostics", keep, 10)
+    return reports
+
+
 class Player:
     """A camera that loops over `frames` while `node` spins, and stamps each as it leaves."""
 
@@ -79,6 +100,14 @@ class Player:
         self._frames = cycle(frames)
         self._publisher = node.create_publisher(type(frames[0]), topic, profile)
         self._timer = node.create_timer(1 / rate, self._publish)
+
+    def pause(self) -> None:
+        """Send nothing, but stay plugged in."""
+        self._timer.cancel()
+
+    def resume(self) -> None:
+        """Send frames again."""
+        self._timer.reset()
 
     def close(self) -> None:
         """Unplug the camera."""

@@ -1,0 +1,1 @@
+"""Time the real pipeline, and its peers, on moving frames."""

@@ -1,0 +1,78 @@
+"""The cases that call the pipeline from Python."""
+
+import os
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from vfss_ros.benchmark.cases import Job
+from vfss_ros.benchmark.clock import (
+    WARM_UP,
+    Figures,
+    Shot,
+    camera,
+    medians,
+    peak_megabytes,
+    time_calls,
+)
+from vfss_ros.errors import VfssError
+from vfss_ros.pipeline import Pipeline, Stream
+from vfss_ros.result import StreamStatus
+from vfss_ros.runtime.engine import Image
+
+
+def _time_stream(job: Job, *, paced: bool) -> Figures:
+    """Time a live stream. The footage's loading and its memory are not the pipeline's."""
+    launch = time.monotonic() - job.started
+    frames = np.load(job.footage)
+    loaded, shots = time.monotonic(), camera(frames, paced=paced)
+    statuses: list[StreamStatus] = []
+    with Pipeline(job.settings).stream(live=True) as stream:
+
+        def step(frame: Image, taken: float) -> None:
+            stream.process(frame, taken)
+            statuses.append(checked_status(stream))
+
+        await_first_mask(stream, camera(frames, paced=True))
+        start_up = launch + time.monotonic() - loaded
+        time_calls(stream.process, shots, WARM_UP)
+        before = stream.status.keyframes
+        figures = time_calls(step, shots, job.seconds)
+    stages = medians([status.stage_seconds for status in statuses])
+    return figures | {
+        "keyframes": statuses[-1].keyframes - before,
+        "start_s": start_up,
+        "peak_mb": peak_megabytes(os.getpid()) - frames.nbytes / 1e6,
+        "stage_ms": {stage: 1000 * seconds for stage, seconds in stages.items()},
+        "profile": stream.status.profile,
+        "device": stream.status.device,
+    }
+
+
+time_paced = partial(_time_stream, paced=True)
+time_flat_out = partial(_time_stream, paced=False)
+
+
+def time_stills(job: Job) -> Figures:
+    """Time `Pipeline.segment`. No image follows itself, so none is answered from the cache."""
+    frames, pipeline = np.load(job.footage), Pipeline(job.settings)
+    shots = camera(frames, paced=False)
+    pipeline.segment(next(shots)[0])
+    figures = time_calls(lambda frame, _: pipeline.segment(frame), shots, job.seconds)
+    return figures | {"peak_mb": peak_megabytes(os.getpid()) - frames.nbytes / 1e6}
+
+
+def await_first_mask(stream: Stream, shots: Iterator[Shot]) -> None:
+    """Feed a live stream until it answers."""
+    while stream.process(*next(shots)) is None:
+        checked_status(stream)
+
+
+def checked_status(stream: Stream) -> StreamStatus:
+    """Return the status, unless a keyframe has failed: a stream without its tagger is too fast."""
+    status = stream.status
+    if status.keyframe_errors:
+        raise VfssError(f"a keyframe failed: {status.last_error}")
+    return status
