@@ -28,7 +28,7 @@
     extra_names: ""  # a string
 
     # Keyframes a second while the view moves. A known view is tagged less often.
-    tag_rate: 1.0  # 0.01 to 30; live
+    tag_rate: 2.0  # 0.01 to 30; live
 
     # The share of the view that must be new to start a keyframe ahead of time.
     scene_change: 0.25  # 0 to 1; live
@@ -37,7 +37,7 @@
     forget_after: 10.0  # 0 to 86400; live
 
     # Pixels below this confidence are unlabelled (0).
-    min_confidence: 0.15  # 0 to 1; live
+    min_confidence: 0.1  # 0 to 1; live
 
     # The most frames to segment a second. 0 takes all.
     max_rate: 0.0  # 0 to 1000; live

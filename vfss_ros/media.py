@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from vfss_ros.errors import VfssError
-
-MAX_PIXELS = 80_000_000
+from vfss_ros.runtime.view import MAX_PIXELS
 
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 # HEIC cannot be decoded. It is listed so that it is reported, not passed over in silence.

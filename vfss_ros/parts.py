@@ -48,14 +48,22 @@ class Parts:
         """See `vfss_ros.networks.painters`."""
         return self._load_painter("painters.MovingPainter")
 
+    @cached_property
+    def memoriser(self) -> Network:
+        """See `vfss_ros.networks.painters`."""
+        return self._load_painter("painters.Memoriser")
+
     def view(self, image: Image) -> View:
         """Check `image` and put it on the device."""
         return View(image, self.engine, self._encode)
 
     def paint(self, painter: Network, view: View, *memory: Held, least: float) -> tuple[Held, ...]:
         """Run one of the painters on `view`, leaving out what is less confident than `least`."""
-        small = self.engine.resize(view.pixels, self.profile.tracker_size)
-        return painter(small, *memory, self.engine.put(np.array([least], np.float32)))
+        return painter(self.shrink(view), *memory, self.engine.put(np.array([least], np.float32)))
+
+    def shrink(self, view: View) -> Held:
+        """Return the image that the tracker takes."""
+        return self.engine.resize(view.pixels, self.profile.tracker_size)
 
     def _encode(self, pixels: Held) -> Held:
         return self._encoder(self.engine.resize(pixels, self.profile.encoder_size))[0]

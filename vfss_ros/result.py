@@ -1,6 +1,7 @@
 """What the pipeline returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ class Segmentation:
     confidence: NDArray[np.uint8]
     vocabulary: Vocabulary
 
-    @property
+    @cached_property
     def classes(self) -> tuple[NamedClass, ...]:
         """The classes that `mask` uses, largest first."""
         areas = np.bincount(self.mask.ravel(), minlength=len(self.vocabulary.classes) + 1)[1:]

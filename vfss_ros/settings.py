@@ -55,7 +55,7 @@ class Settings(BaseModel):
         "", frozen=True, description="A file of names to discover as well as the lexicon's."
     )
     tag_rate: float = Field(
-        1.0,
+        2.0,
         ge=0.01,
         le=30.0,
         description="Keyframes a second while the view moves. A known view is tagged less often.",
@@ -70,7 +70,7 @@ class Settings(BaseModel):
         10.0, ge=0.0, le=86400.0, description="Seconds for which a name stays active, unseen."
     )
     min_confidence: float = Field(
-        0.15, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
+        0.1, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
     )
 
     def __init__(self, **values: Any) -> None:

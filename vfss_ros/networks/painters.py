@@ -1,11 +1,11 @@
-"""The tracker as two graphs that end in a picture of slots: one for stills, one for streams."""
+"""The tracker as graphs: one for stills, and a pair for the keyframes and frames of a stream."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vfss_ros.networks.pixels import blank_image, bytes_to_batch
-from vfss_ros.networks.tracker import Look, Tracker, dots_to_image, resample
+from vfss_ros.networks.tracker import Look, Tracker, dots_to_image
 from vfss_ros.networks.weights import load_shipped
 from vfss_ros.runtime.profiles import KEY_CHANNELS, PROFILES
 
@@ -15,6 +15,18 @@ class _Painter(nn.Module):
         super().__init__()
         self.profile = PROFILES[profile]
         self.tracker = load_shipped(Tracker(), "tracker")
+
+    def examples(self) -> tuple[Tensor, ...]:
+        """Return an image and its scores."""
+        scores = torch.zeros(1, self.profile.slots, *self.profile.cells[::-1])
+        return blank_image(self.profile.tracker_size), scores
+
+    def settle(self, look: Look, grid: Tensor) -> Tensor:
+        """Smooth harder than in training, since real halos are wider than made ones."""
+        # Smoothing wears small regions away, so they get a slight head start.
+        lifted = grid / (grid.mean((2, 3), keepdim=True) + 0.003) ** 0.1
+        lifted = lifted * (grid.sum(1, keepdim=True) / (lifted.sum(1, keepdim=True) + 1e-4))
+        return self.tracker.settle(look, lifted, steps=3, texture=0.2)
 
     def finish(self, look: Look, scores: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
         """Return slots at twice the tracker's size, 0 below `least`, and confidence at half."""
@@ -30,13 +42,21 @@ class StillPainter(_Painter):
 
     def examples(self) -> tuple[Tensor, ...]:
         """Return inputs for `forward`."""
-        scores = torch.zeros(1, self.profile.slots, *self.profile.cells[::-1])
-        return blank_image(self.profile.tracker_size), scores, torch.zeros(1)
+        return *super().examples(), torch.zeros(1)
 
     def forward(self, image: Tensor, scores: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
         """Return slots and confidence."""
         look = self.tracker.look(bytes_to_batch(image, self))
-        return self.finish(look, self.tracker.settle(look.keys, resample(scores, look.keys)), least)
+        return self.finish(look, self.settle(look, scores), least)
+
+
+class Memoriser(_Painter):
+    """Makes what `MovingPainter` needs of a keyframe."""
+
+    def forward(self, image: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the keys of its places, and their scores."""
+        look = self.tracker.look(bytes_to_batch(image, self))
+        return look.keys, self.settle(look, scores)
 
 
 class MovingPainter(_Painter):
@@ -55,20 +75,22 @@ class MovingPainter(_Painter):
     def forward(
         self, image: Tensor, old_keys: Tensor, old_scores: Tensor, least: Tensor
     ) -> tuple[Tensor, ...]:
-        """Return slots, confidence, the share of the view that is new, its keys and its scores."""
+        """Return slots, confidence, the share of the view that is new, and its scores."""
         look = self.tracker.look(bytes_to_batch(image, self))
         motion = self.tracker.motion(look.keys, old_keys)
         scores = self.tracker.follow(look.keys, old_keys, old_scores, motion)
-        return *self.finish(look, scores, least), scores[..., 0].mean(), look.keys, scores
+        return *self.finish(look, scores, least), scores[..., 0].mean(), scores
 
 
 def double_labels(labels: Tensor) -> Tensor:
-    """Double a label map's size, cutting the corners of its steps as pixel-art scalers do."""
+    """Double a label map's size. The higher label fills the inner corners of steps, to a slope."""
     padded = F.pad(labels[None], (1, 1, 1, 1), mode="replicate")[0]
     up, down, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
     at_edge = (up != down) & (left != right)
     rows = [
-        torch.stack([torch.where(at_edge & (y == x), y, labels) for x in (left, right)], -1)
+        torch.stack(
+            [torch.where(at_edge & (y == x) & (y > labels), y, labels) for x in (left, right)], -1
+        )
         for y in (up, down)
     ]
     return torch.stack(rows, 1).reshape(2 * labels.shape[0], -1)

@@ -12,21 +12,62 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vfss_ros.networks.pixels import Standardise
-from vfss_ros.runtime.profiles import KEY_CHANNELS
+from vfss_ros.runtime.profiles import KEY_CHANNELS, STRIDE
 
 TRUNK = "mobilenetv3_large_100.ra_in1k"
 DOTS = 4
 """Output pixels along the side of a place."""
 
-_GUIDE, _WAVES = 16, 4
+_TEXTURE, _GUIDE = 23, 16
 
 
 class Look(NamedTuple):
-    """An image as the tracker sees it: `(batch, channels, rows, columns)` each."""
+    """An image as the tracker sees it: `(batch, channels, rows, columns)` each.
+
+    Attributes:
+        keys: what finds a place again in another frame.
+        textures: with `colours`, what tells which places of one frame belong together.
+        colours: the mean of each place, from 0 to 1.
+        swatches: with `dots`, what tells which place an output pixel belongs to.
+        dots: `DOTS` times finer than the others.
+    """
 
     keys: Tensor
+    textures: Tensor
+    colours: Tensor
     swatches: Tensor
     dots: Tensor
+
+
+class Positive(nn.Module):
+    """Positive numbers that training can change by a large factor in few steps."""
+
+    def __init__(self, *values: float) -> None:
+        super().__init__()
+        self.exponents = nn.Parameter(torch.tensor(values).log() / 3)
+
+    def forward(self) -> Tensor:
+        """Return the numbers."""
+        return (3 * self.exponents).exp()
+
+
+class Nearness(nn.Module):
+    """Describes coordinates so that a dot product is a sum of cosines of their differences.
+
+    Unlike a squared distance, that is bounded: it suits half precision and forgives outliers.
+    """
+
+    def __init__(self, lowest_frequency: float, *weights: float) -> None:
+        super().__init__()
+        self.weights = Positive(*weights)
+        octaves = 2.0 ** torch.arange(len(weights))
+        self.frequencies = nn.Buffer(lowest_frequency * octaves, persistent=False)
+
+    def forward(self, coordinates: Tensor) -> Tensor:
+        """Turn `(..., axes)` into `(..., 2 * axes * weights)`."""
+        angles = coordinates[..., None] * self.frequencies
+        waves: Tensor = torch.cat([angles.cos(), angles.sin()], -2) * self.weights().sqrt()
+        return waves.flatten(-2)
 
 
 class Tracker(nn.Module):
@@ -45,16 +86,17 @@ class Tracker(nn.Module):
         self.to_place = nn.Sequential(
             nn.ReLU(),
             nn.Conv2d(96, 96, 3, padding=1, groups=96),
-            nn.Conv2d(96, KEY_CHANNELS + _GUIDE, 1),
+            nn.Conv2d(96, KEY_CHANNELS + _TEXTURE + _GUIDE, 1),
         )
         self.from4, self.from2 = nn.Conv2d(24, _GUIDE, 3, padding=1), nn.Conv2d(16, _GUIDE, 1)
         self.to_dot = nn.Sequential(nn.ReLU(), nn.Conv2d(_GUIDE, _GUIDE, 1))
-        # Logarithms of the weights of likeness and of each wave of nearness.
-        self.still_weights = nn.Parameter(torch.tensor([15.0, 8.0, 4.0, 3.0, 2.0]).log())
-        self.moving_weights = nn.Parameter(torch.tensor([20.0, 3.0, 2.0, 1.0, 0.5]).log())
-        self.motion_weights = nn.Parameter(torch.tensor([25.0, 8.0, 8.0]).log())
-        self.nothing = nn.Parameter(torch.tensor(0.6))
-        self.dot_weight = nn.Parameter(torch.tensor(8.0).log())
+        self.texture_weight, self.key_weight = Positive(8.0), Positive(24.0)
+        self.near_in_colour = Nearness(math.pi, 5.0, 2.5, 0.8, 0.3)
+        self.near_in_place = Nearness(math.pi / 2, 6.0, 2.5, 1.0, 0.3)
+        self.near_after_motion = Nearness(math.pi / 2, 2.5, 1.5, 1.0, 0.5)
+        self.motion_weights = Positive(30.0, 9.0, 5.0)
+        self.unmatched_share = nn.Parameter(torch.tensor(0.7))
+        self.dot_weight = Positive(12.0)
         self.dot_bias = nn.Parameter(
             -(torch.cdist(_lattice(DOTS, DOTS), 3 * _lattice(3, 3)) ** 2) / 2
         )
@@ -67,27 +109,38 @@ class Tracker(nn.Module):
         at8 = self.stride8(at4)
         places = self.to_place(self.from8(at8) + _doubled(self.from16(self.stride16(at8))))
         dots = F.normalize(self.to_dot(self.from2(at2) + _doubled(self.from4(at4))))
-        swatches = F.normalize(places[:, KEY_CHANNELS:] + F.avg_pool2d(dots, DOTS))
-        return Look(F.normalize(places[:, :KEY_CHANNELS]), swatches, dots)
+        keys, textures, swatches = places.split([KEY_CHANNELS, _TEXTURE, _GUIDE], 1)
+        swatches = F.normalize(swatches + F.avg_pool2d(dots, DOTS))
+        colours = F.avg_pool2d(images, STRIDE)
+        return Look(F.normalize(keys), F.normalize(textures), colours, swatches, dots)
 
-    def settle(self, keys: Tensor, scores: Tensor) -> Tensor:
-        """Share an image's own scores among nearby places that look alike."""
-        described = _describe(keys, _places(keys), self.still_weights)
-        return _attend(described, described, scores)
+    def settle(self, look: Look, grid: Tensor, *, steps: int = 2, texture: float = 1.0) -> Tensor:
+        """Spread a `(batch, slots, rows, columns)` grid among nearby places that look alike.
+
+        More `steps`, or less weight on `texture`, spread it further.
+        """
+        scores = _rows(F.interpolate(grid, look.keys.shape[2:], mode="bilinear"))
+        described = _describe(
+            (texture * self.texture_weight()).sqrt() * _rows(look.textures),
+            self.near_in_colour(_rows(look.colours)),
+            self.near_in_place(_places(look.keys)),
+        )
+        for _ in range(steps):
+            scores = _attend(described, described, scores)
+        return scores
 
     def follow(self, keys: Tensor, old_keys: Tensor, old_scores: Tensor, motion: Tensor) -> Tensor:
         """Carry scores from a keyframe. Slot 0 gets whatever the keyframe did not show."""
-        places = _places(keys)
-        queries = _describe(keys, places + motion, self.moving_weights)
-        known = _describe(old_keys, places, self.moving_weights)
-        weights = self.moving_weights.exp()
-        unmatched = self.nothing * (weights[0] + 2 * weights[1:].sum())
+        places, weight, near = _places(keys), self.key_weight(), self.near_after_motion
+        queries = _describe(weight.sqrt() * _rows(keys), near(places + motion))
+        known = _describe(weight.sqrt() * _rows(old_keys), near(places))
+        unmatched = self.unmatched_share * (weight + 2 * near.weights().sum())
         certain = torch.ones_like(unmatched)
         return _attend(queries, _with_row(known, unmatched), _with_row(old_scores, certain))
 
     def motion(self, keys: Tensor, old_keys: Tensor) -> Tensor:
         """Estimate a smooth `(batch, places, 2)` field of where each place lay in the keyframe."""
-        sharpness, trust, locality = self.motion_weights.exp()
+        sharpness, trust, locality = self.motion_weights()
         coarse, old = (F.normalize(F.avg_pool2d(each, 2)) for each in (keys, old_keys))
         places = _places(coarse)
         likeness = _rows(coarse) @ old.flatten(2)
@@ -105,7 +158,7 @@ class Tracker(nn.Module):
         rows, columns = look.keys.shape[2:]
         around = _neighbours(rows, columns, scores.device)
         dots = _rows(F.pixel_unshuffle(look.dots, DOTS)).unflatten(2, (_GUIDE, DOTS * DOTS))
-        swatches = self.dot_weight.exp() * _rows(look.swatches)
+        swatches = self.dot_weight() * _rows(look.swatches)
         likeness: Tensor = dots.transpose(-1, -2) @ _take(swatches, around).transpose(-1, -2)
         return (likeness + self.dot_bias).softmax(-1) @ _take(scores, around)
 
@@ -116,21 +169,9 @@ def dots_to_image(dots: Tensor, look: Look) -> Tensor:
     return blocks.transpose(2, 3).flatten(3, 4).flatten(1, 2)
 
 
-def resample(scores: Tensor, keys: Tensor) -> Tensor:
-    """Bring `(batch, slots, rows, columns)` scores to the places of `keys`."""
-    return _rows(F.interpolate(scores, keys.shape[2:], mode="bilinear"))
-
-
-def _describe(keys: Tensor, places: Tensor, log_weights: Tensor) -> Tensor:
-    """Return rows whose dot product is likeness plus a sum of cosines of the offset between them.
-
-    The first channel is 1, through which a key can hold a logit that is the same for every query.
-    """
-    roots = (log_weights / 2).exp()
-    waves = math.pi / 2 * 2 ** torch.arange(_WAVES, device=keys.device, dtype=places.dtype)
-    angles = places[..., None] * waves
-    nearness = (torch.cat([angles.cos(), angles.sin()], -2) * roots[1:]).flatten(-2)
-    rows = torch.cat([roots[0] * _rows(keys), nearness.expand(len(keys), -1, -1)], -1)
+def _describe(first: Tensor, *others: Tensor) -> Tensor:
+    """Join rows behind a 1, through which a key can offer one logit to all queries."""
+    rows = torch.cat([first, *(other.expand(first.shape[0], -1, -1) for other in others)], -1)
     return F.pad(rows, (1, 0), value=1.0)
 
 

@@ -6,11 +6,17 @@ from pathlib import Path
 import numpy as np
 from sensor_msgs.msg import Image
 from skimage.data import stereo_motorcycle
-from std_msgs.msg import Header
 
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.images import array_to_image
-from vfss_ros.ros.rig import Listener, Player, client_node, node_process, spin_for, spin_until
+from vfss_ros.ros.rig import (
+    Listener,
+    Player,
+    camera_frames,
+    client_node,
+    node_process,
+    spin_for,
+    spin_until,
+)
 
 SECONDS = 8
 
@@ -21,7 +27,7 @@ def sample_frames(count: int = 120) -> list[Image]:
     sweep = np.sin(np.linspace(0, np.pi, count, endpoint=False)) ** 2
     lefts = np.rint(sweep * (photo.shape[1] - 640)).astype(int)
     views = (photo[10:490, left : left + 640] for left in lefts)
-    return [array_to_image(view, "rgb8", Header(frame_id="camera")) for view in views]
+    return camera_frames(views)
 
 
 def run_demo(overlay_path: Path) -> None:

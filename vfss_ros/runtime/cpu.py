@@ -1,7 +1,9 @@
 """Graphs on a CPU, through OpenVINO, which takes bf16 only where the processor has it."""
 
+import mmap
 import os
 import threading
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -24,16 +26,13 @@ class CpuEngine:
 
     def load(self, graph: Graph, *, threads: int) -> Network:
         """Compile `graph`, to run on at most `threads` threads."""
-        path = exported(graph)
+        model, weights = self._read(exported(graph))
         options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        try:
-            model = self._core.read_model(path)
-        except RuntimeError as error:
-            raise VfssError(f"{path.parent} is damaged: delete it, and it is made anew") from error
         request = self._core.compile_model(model, "CPU", options).create_infer_request()
+        weights.madvise(mmap.MADV_DONTNEED)  # OpenVINO has repacked them, but holds on to the file.
         lock = threading.Lock()
 
-        def run(*inputs: Held) -> tuple[Held, ...]:
+        def run(*inputs: Held, _alive: mmap.mmap = weights) -> tuple[Held, ...]:
             with lock:
                 return tuple(request.infer(inputs).to_tuple())
 
@@ -64,3 +63,12 @@ class CpuEngine:
     def give_way(self) -> None:
         """Lower the calling thread's priority. On Linux, each thread has its own."""
         os.nice(10)
+
+    def _read(self, path: Path) -> tuple[openvino.Model, mmap.mmap]:
+        try:
+            with path.with_suffix(".bin").open("rb") as file:
+                weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            tensor = openvino.Tensor(np.frombuffer(weights, np.uint8), shared_memory=True)
+            return self._core.read_model(path.read_text(), tensor), weights
+        except (OSError, RuntimeError, ValueError) as error:
+            raise VfssError(f"{path.parent} is damaged: delete it, and it is made anew") from error

@@ -42,6 +42,6 @@ PROFILES = {
     profile.name: profile
     for profile in (
         Profile("realtime", (448, 336), (1,), (32, 24), (320, 240), slots=32),
-        Profile("accurate", (672, 672), (1, 2, 3), (32, 32), (512, 512), slots=64),
+        Profile("accurate", (672, 672), (1, 2, 3), (48, 48), (512, 512), slots=64),
     )
 }

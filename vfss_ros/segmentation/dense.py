@@ -11,8 +11,6 @@ from vfss_ros.segmentation.segmenter import Query, Scores
 from vfss_ros.vocabulary.registry import NamedClass
 from vfss_ros.vocabulary.space import RIVAL_MARGIN, NameSpace
 
-LISTED_MARGIN = 5.0
-"""`RIVAL_MARGIN` for a user's list, whose `vehicle` should not lose to the lexicon's `car`."""
 _ABSENT = -1e3
 
 
@@ -35,7 +33,7 @@ class DenseSegmenter:
         vectors[0, : len(names)] = self._space.vectors_of(names) - centre
         vectors[1, : len(rivals.names)] = rivals.vectors - centre
         priors[0, : len(names)] = self._space.priors_of(names) if discovered else 0.0
-        margin = RIVAL_MARGIN if discovered else LISTED_MARGIN
+        margin = RIVAL_MARGIN * (self._space.foreign if discovered else 1)
         taken = np.isin(rivals.names, names)
         priors[1, : len(rivals.names)] = np.where(taken, _ABSENT, rivals.priors - margin)
         table = engine.put(vectors), engine.put(priors)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -34,7 +33,7 @@ class Picture:
     confidence: Held
     ids: NDArray[np.uint16]
     novelty: float
-    memory: Memory | None = None
+    scores: Held = None
 
 
 class Follower(Protocol):
@@ -72,10 +71,10 @@ class Tracker:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._painter = parts.moving_painter
+        self._painter, self._memoriser = parts.moving_painter, parts.memoriser
         (columns, rows), slots = parts.profile.places, parts.profile.slots
         self._blank = Memory(
-            keys=parts.engine.put(np.zeros((1, KEY_CHANNELS, rows, columns), np.float32)),
+            keys=parts.engine.put(np.ones((1, KEY_CHANNELS, rows, columns), np.float32)),
             scores=parts.engine.put(np.zeros((1, rows * columns, slots), np.float32)),
             ids=np.zeros(slots, np.uint16),
         )
@@ -83,21 +82,19 @@ class Tracker:
     def paint(self, view: View, memory: Memory | None, least: float) -> Picture:
         """Carry the keyframe's scores to `view`."""
         old = memory or self._blank
-        slots, confidence, novelty, keys, scores = self._parts.paint(
+        slots, confidence, novelty, scores = self._parts.paint(
             self._painter, view, old.keys, old.scores, least=least
         )
         share = float(self._parts.engine.get(novelty))
-        return Picture(slots, confidence, old.ids, share, Memory(keys, scores, old.ids))
+        return Picture(slots, confidence, old.ids, share, scores)
 
     def memorise(self, view: View, query: Query, picture: Picture) -> Memory:
         """Score the keyframe, in favour of what was tracked to it, so that ties do not flicker."""
-        engine, tracked = self._parts.engine, picture.memory
-        assert tracked is not None
-        scores = query(view)
-        grid = engine.get(scores.grid)[0].astype(np.float32).transpose(1, 2, 0)
-        fresh = cv2.resize(grid, self._parts.profile.places).reshape(-1, len(scores.ids))
-        steady = favour(fresh, scores.ids, engine.get(tracked.scores)[0], tracked.ids)
-        return Memory(tracked.keys, engine.put(steady[None]), scores.ids)
+        engine, scores = self._parts.engine, query(view)
+        keys, settled = self._memoriser(self._parts.shrink(view), scores.grid)
+        fresh, tracked = engine.get(settled)[0], engine.get(picture.scores)[0]
+        steady = favour(fresh, scores.ids, tracked, picture.ids)
+        return Memory(keys, engine.put(steady[None]), scores.ids)
 
 
 def favour(

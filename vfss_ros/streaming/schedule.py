@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from vfss_ros.runtime.engine import Image
 from vfss_ros.settings import Settings
 
-REST = 5.0
+REST = 10.0
 """How many times less often an unchanged view is tagged."""
 SHORTEST_GAP = 0.2
 """Seconds after which a change of scene may start another keyframe."""

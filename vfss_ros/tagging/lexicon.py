@@ -19,10 +19,9 @@ class LexiconTagger:
     def __init__(self, space: NameSpace, engine: Engine) -> None:
         self._space = space
         self._engine = engine
-        rivals = space.rivals
-        lacking = ~np.isin(rivals.names, space.names)
-        self._vectors = np.concatenate([space.vectors, rivals.vectors[lacking]])
-        self._priors = np.concatenate([space.priors, rivals.priors[lacking] - RIVAL_MARGIN])
+        rivals, foreign = space.rivals, space.foreign
+        self._vectors = np.concatenate([space.vectors, rivals.vectors[foreign]])
+        self._priors = np.concatenate([space.priors, rivals.priors[foreign] - RIVAL_MARGIN])
         self._threads = ThreadpoolController()
 
     def tag(self, view: View) -> list[Tag]:

@@ -124,13 +124,17 @@ def _degrade(image: Array, tint: Array, rng: np.random.Generator) -> Array:
 
 
 def _coarse_scores(labels: Array, rng: np.random.Generator) -> Array:
-    columns = int(rng.integers(16, 32))
-    wobble = _smooth_noise(rng, columns // 2) * np.float32(rng.uniform(0.2, 1.0) / columns)
-    _, labels = _film(labels, labels, np.eye(2, 3), wobble)
-    scores = np.zeros((SLOTS, _HEIGHT // 8, _WIDTH // 8), np.float32)
+    """Imitate a segmenter: regions are blurred, some swell into a halo, and all are blotchy."""
+    columns = int(rng.integers(18, 34))
+    size = (columns, columns * 3 // 4)
+    roughness = rng.random()
+    odds = np.zeros((size[1], size[0], SLOTS), np.float32)
     for slot in np.setdiff1d(labels[::4, ::4], IGNORE):
-        share = (labels == slot).astype(np.float32) * np.float32(rng.uniform(0.5, 1.5))
-        cells = cv2.resize(share, (columns, columns * 3 // 4), interpolation=cv2.INTER_AREA)
-        scores[slot] = cv2.resize(cells**2, scores.shape[:0:-1])
-    normalised: Array = scores / (scores.sum(0) + 1e-4)
-    return normalised
+        share = cv2.resize((labels == slot).astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        halo = cv2.GaussianBlur(share, (0, 0), rng.uniform(0.4, 0.6 + 1.6 * roughness))
+        evidence = (halo / halo.max()) ** rng.uniform(1 - 0.7 * roughness, 1)
+        blotches = cv2.resize(rng.standard_normal((size[1] // 2, size[0] // 2)), size)
+        logits = 6 * evidence + (0.4 + roughness) * (blotches + 0.7 * rng.standard_normal())
+        odds[..., slot] = np.exp(logits)
+    scores = cv2.resize(odds / (odds.sum(-1, keepdims=True) + 1), (_WIDTH // 8, _HEIGHT // 8))
+    return np.moveaxis(scores, 2, 0)

@@ -8,11 +8,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vfss_ros.evaluation.datasets import Dataset
-from vfss_ros.networks.tracker import Look, Tracker, dots_to_image, resample
+from vfss_ros.networks.tracker import Look, Tracker, dots_to_image
 from vfss_ros.training.clips import IGNORE, SLOTS, draw_clip
 from vfss_ros.training.loop import Recipe, fit, save_weights
 
-RECIPE = Recipe(steps=1800, batch_size=8, learning_rate=1e-3, weight_decay=0.02)
+RECIPE = Recipe(steps=2000, batch_size=8, learning_rate=1e-3, weight_decay=0.02)
 
 
 def train(dataset: Dataset, recipe: Recipe, out: Path, *, workers: int) -> None:
@@ -40,13 +40,12 @@ class TrackerLoss(nn.Module):
         network = self.network
         both = network.look(images.transpose(0, 1).flatten(0, 1) / 255)
         old, new = (Look(*halves) for halves in zip(*(part.chunk(2) for part in both), strict=True))
-        scores = resample(coarse, old.keys)
-        settled = network.settle(old.keys, scores)
+        settled = network.settle(old, coarse)
         motion = network.motion(new.keys, old.keys)
-        followed = network.follow(new.keys, old.keys, scores, motion)
+        followed = network.follow(new.keys, old.keys, settled.detach(), motion)
 
         old_labels, new_labels = labels.long().unbind(1)
-        shown = F.pad(coarse.amax((2, 3)) > 0.3, (0, IGNORE + 1 - SLOTS))
+        shown = F.pad(coarse.amax((2, 3)) > 0.5, (0, IGNORE + 1 - SLOTS))
         was_shown = shown.gather(1, new_labels.flatten(1)).view_as(new_labels)
         new_labels = torch.where(was_shown | (new_labels == IGNORE), new_labels, 0)
         return (

@@ -10,8 +10,8 @@ from vfss_ros.vocabulary.lexicon import DEFAULT_RANK, Entry
 
 _RANK_PRIORS = {1: 0.0, 2: -1.0, 3: -3.3}
 """Logits. Without them the many rare names crowd out the few common ones."""
-RIVAL_MARGIN = 2.0
-"""By how many logits a rival must lead for a cell to get no name."""
+RIVAL_MARGIN = 2.5
+"""Logits that a built-in name gives away to a user's, so that `vehicle` does not lose to `car`."""
 _CLEAR = 0.65
 """The share of its family's probability that a finer name needs."""
 
@@ -24,6 +24,7 @@ class NameSpace:
         vectors: for each, a weighted mean over its family, in which earlier rows count more.
         priors: for each, a logit from its rank.
         rivals: the built-in lexicon, which knows what a user's own may lack.
+        foreign: for each of the rivals' names, whether this lexicon lacks it.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class NameSpace:
         self.names = tuple(self._families)
         self.vectors = np.stack([_pool(self._entry_vectors[f]) for f in self._families.values()])
         self.priors = self.priors_of(self.names)
+        self.foreign = ~np.isin(self.rivals.names, self.names)
 
     def everyday_name(self, name: str) -> str | None:
         """Return the name that `name` is reported under, if the lexicon has it."""
