@@ -19,3 +19,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"no datasets in {folder}; set VFSS_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    """The default models on the CPU."""
+    from vfss_ros.pipeline import Pipeline, Settings
+
+    return Pipeline(Settings(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def engine():
+    from vfss_ros.runtime.engine import open_engine
+
+    return open_engine("cpu")

@@ -5,8 +5,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 from rclpy.publisher import Publisher
-from vfss_ros.pipeline import Pipeline
 
+from vfss_ros.pipeline import Pipeline
 from vfss_ros.ros.channel import Channel
 from vfss_ros.ros.images import image_to_array
 from vfss_ros.ros.outputs import Outputs

@@ -20,7 +20,7 @@ def test_the_table_and_the_file_are_current():
 def test_ros_reads_the_file_as_the_defaults():
     arguments = ["--ros-args", "--params-file", str(ROOT / "config" / "vfss.yaml")]
     node = Node("vfss", namespace="/any/depth", cli_args=arguments)
-    assert node._parameter_overrides.keys() == NodeSettings.model_fields.keys()  # noqa: SLF001
+    assert node._parameter_overrides.keys() == NodeSettings.model_fields.keys()
     assert declare_settings(node) == NodeSettings()
     node.destroy_node()
 
