@@ -7,7 +7,8 @@ PEERS := .venv/peers
 demo: models  # Play a sample through the node, print the names and save an overlay.
 	$(ISOLATED) python -m vfss_ros.ros.demo out/demo.jpg
 
-test: models  # ARGS go to pytest.
+test: models  # ARGS go to pytest. The tests have no network, so the evaluator's model comes first.
+	$(RUN) python -c 'from vfss_ros.evaluation.matching import SENTENCE_BERT as m; m.folder()'
 	$(ISOLATED) pytest $(ARGS)
 
 benchmark: models  # ARGS go to `vfss benchmark`. The peers take part once `make peers` has run.
