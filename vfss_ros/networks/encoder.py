@@ -10,6 +10,8 @@ from vfss_ros.runtime.profiles import DIMENSIONS
 
 _DINO_DIMENSIONS = 384
 SHARPNESS = 80.0
+BOLDNESS = 1.3
+"""Smoothing comes after the head, and would leave its probabilities too timid."""
 
 
 class Head(nn.Module):
@@ -59,4 +61,4 @@ class Encoder(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor]:
         """Return `(cells, DIMENSIONS)`, row by row."""
-        return (self.head(self.backbone(image)),)
+        return (BOLDNESS * self.head(self.backbone(image)),)

@@ -24,7 +24,7 @@ class _Painter(nn.Module):
     def settle(self, look: Look, grid: Tensor) -> Tensor:
         """Smooth harder than in training, since real halos are wider than made ones."""
         # Smoothing wears small regions away, so they get a slight head start.
-        lifted = grid / (grid.mean((2, 3), keepdim=True) + 0.003) ** 0.1
+        lifted = grid / (grid.mean((2, 3), keepdim=True) + 0.003) ** 0.15
         lifted = lifted * (grid.sum(1, keepdim=True) / (lifted.sum(1, keepdim=True) + 1e-4))
         return self.tracker.settle(look, lifted, steps=3, texture=0.2)
 

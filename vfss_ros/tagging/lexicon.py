@@ -9,7 +9,7 @@ from vfss_ros.runtime.view import View
 from vfss_ros.vocabulary.registry import Tag
 from vfss_ros.vocabulary.space import RIVAL_MARGIN, NameSpace
 
-NAME_COST = 0.003
+NAME_COST = 0.005
 """The logits by which a name must raise the mean cell of the image."""
 
 

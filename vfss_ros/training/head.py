@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from vfss_ros.evaluation.datasets import IGNORE, Dataset
 from vfss_ros.networks.backbone import Features
-from vfss_ros.networks.encoder import SHARPNESS, Head
+from vfss_ros.networks.encoder import BOLDNESS, SHARPNESS, Head
 from vfss_ros.runtime.engine import Engine, Graph, available_cores, open_engine, resolve_device
 from vfss_ros.runtime.files import atomic_path
 from vfss_ros.runtime.profiles import PROFILES, Profile
@@ -61,7 +61,9 @@ class HeadLoss(nn.Module):
         unseen = np.array([name not in names for name in space.names])
         self.phrases = nn.Buffer(torch.tensor(phrases - centre))
         self.vectors = nn.Buffer(torch.tensor(space.vectors - centre))
-        self.priors = nn.Buffer(torch.tensor(space.priors - _UNSEEN_HANDICAP * unseen).float())
+        self.priors = nn.Buffer(
+            torch.tensor(space.priors / BOLDNESS - _UNSEEN_HANDICAP * unseen).float()
+        )
         self.columns, self.unseen = (
             nn.Buffer(torch.tensor(columns)),
             nn.Buffer(torch.tensor(unseen)),
