@@ -137,4 +137,4 @@ def _coarse_scores(labels: Array, rng: np.random.Generator) -> Array:
         logits = 6 * evidence + (0.4 + roughness) * (blotches + 0.7 * rng.standard_normal())
         odds[..., slot] = np.exp(logits)
     scores = cv2.resize(odds / (odds.sum(-1, keepdims=True) + 1), (_WIDTH // 8, _HEIGHT // 8))
-    return np.moveaxis(scores, 2, 0)
+    return np.asarray(scores).transpose(2, 0, 1)
