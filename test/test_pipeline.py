@@ -6,7 +6,7 @@ from skimage import data
 from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Settings
 
-GARAGE, _, DISPARITY = data.stereo_motorcycle()
+GARAGE = data.stereo_motorcycle()[0]
 
 
 def names(result):
@@ -29,8 +29,9 @@ def test_a_list_leaves_the_rest_unlabelled(pipeline):
     assert result.confidence[490, 20] == 0
 
 
-def test_a_listed_name_need_not_be_in_the_lexicon(pipeline):
-    assert pipeline.segment(GARAGE, ["two-wheeled vehicle"]).mask[250, 370] == 1
+@pytest.mark.parametrize("name", ["vehicle", "red motorbike"])
+def test_a_listed_name_need_not_be_in_the_lexicon(pipeline, name):
+    assert pipeline.segment(GARAGE, [name]).mask[250, 370] == 1
 
 
 def test_masks_follow_edges_more_finely_than_cells(pipeline):
@@ -61,7 +62,7 @@ def test_a_user_s_lexicon_names_only_what_it_knows(engine, tmp_path):
     own = Pipeline(Settings(profile="realtime", lexicon=str(file)), engine=engine)
     result = own.segment(GARAGE)
     assert [known.name for known in result.vocabulary.classes] == ["motorbike"]
-    assert result.mask[490, 20] == 0
+    assert (result.mask[250, 370], result.mask[40, 80]) == (1, 0)  # the engine, and the wall
 
 
 @pytest.mark.parametrize(

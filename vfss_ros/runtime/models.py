@@ -16,8 +16,10 @@ class Model:
 
     def folder(self) -> Path:
         """Return the model's folder. Only a file that is not on disk opens a connection."""
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        # Its usage reports call the Hub even for a file on disk. This holds for our process alone.
+        constants.HF_HUB_DISABLE_TELEMETRY = True
         try:
             paths = [
                 hf_hub_download(self.repository, name, revision=self.commit) for name in self.files
