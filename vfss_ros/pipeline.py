@@ -9,7 +9,7 @@ import numpy as np
 
 from vfss_ros.parts import Parts
 from vfss_ros.result import Segmentation
-from vfss_ros.runtime.engine import Engine, Image, confine, open_engine, resolve_device
+from vfss_ros.runtime.engine import Engine, Image, confine, open_engine
 from vfss_ros.runtime.profiles import PROFILES
 from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
@@ -30,7 +30,7 @@ class Pipeline:
             confine(settings.cores)
         files = filter(None, (settings.lexicon or DEFAULT_LEXICON, settings.extra_names))
         self._entries = read_lexicon(*(Path(file).expanduser() for file in files))
-        self._engine = engine or open_engine(resolve_device(settings.device))
+        self._engine = engine or open_engine(settings.device)
         self._loaded: dict[tuple[str, bool], Parts] = {}
         self._last_still: tuple[Image, View] | None = None
 

@@ -8,7 +8,7 @@ import numpy as np
 from vfss_ros.benchmark.cases import Job
 from vfss_ros.benchmark.clock import Figures
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.engine import available_cores, open_engine, resolve_device
+from vfss_ros.runtime.engine import available_cores, open_engine
 from vfss_ros.runtime.quiet_openvino import openvino
 
 _BEYOND_AVX2 = re.compile(r"512|vnni|amx|avx10|x86_v4", re.IGNORECASE)
@@ -19,7 +19,7 @@ def describe(job: Job) -> Figures:
     return {
         "processor": openvino.Core().get_property("CPU", "FULL_DEVICE_NAME").strip(),
         "cores": available_cores(),
-        "device": open_engine(resolve_device(job.settings.device)).device,
+        "device": open_engine(job.settings.device).device,
         "instructions": {
             "openvino": [_convolution_kernel()],
             "opencv": _opencv_features(),

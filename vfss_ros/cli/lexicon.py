@@ -42,9 +42,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _embed(lexicon: Path) -> None:
-    from vfss_ros.runtime.engine import open_engine, resolve_device
+    from vfss_ros.runtime.engine import open_engine
     from vfss_ros.vocabulary.embedding import run_text_tower, save_embeddings
 
     prompts = [entry.prompt for entry in read_lexicon(lexicon)]
-    vectors = run_text_tower(prompts, open_engine(resolve_device("auto")))
+    vectors = run_text_tower(prompts, open_engine("auto"))
     save_embeddings(lexicon.with_suffix(".npz"), prompts, vectors)

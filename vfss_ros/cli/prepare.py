@@ -15,14 +15,14 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from vfss_ros.pipeline import Pipeline
-    from vfss_ros.runtime.engine import open_engine, resolve_device
+    from vfss_ros.runtime.engine import open_engine
     from vfss_ros.runtime.files import cache_dir
     from vfss_ros.runtime.models import DINO, SIGLIP
     from vfss_ros.runtime.profiles import PROFILES
     from vfss_ros.vocabulary.embedding import run_text_tower
 
     settings = read_settings(args)
-    engine = open_engine(resolve_device(settings.device))
+    engine = open_engine(settings.device)
     for model in (SIGLIP, DINO):
         model.folder()
     run_text_tower(["robot"], engine)

@@ -111,8 +111,8 @@ def _cuda_fault() -> str:
 
 
 def open_engine(device: str) -> Engine:
-    """Return the engine for `cpu` or `cuda`."""
-    if device == "cuda":
+    """Return the engine for `auto`, `cpu` or `cuda`."""
+    if resolve_device(device) == "cuda":
         from vfss_ros.runtime.torch_engines import CudaEngine
 
         return CudaEngine()

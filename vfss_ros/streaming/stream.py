@@ -106,12 +106,13 @@ class Stream:
             vocabulary = self._snapshot.vocabulary.observe(
                 tags, stamp, forget_after=self.settings.forget_after
             )
-            newest = sorted(vocabulary.active, key=lambda known: abs(stamp - known.last_seen))
-            query = self._listed_query or parts.segmenter.prepare(
-                newest[:TABLE_ROWS], discovered=True
-            )
+            query = self._listed_query or self._discovered_query(vocabulary, stamp)
             memory = self._follower.memorise(view, query, picture)
         self._snapshot = _Snapshot(vocabulary, memory)
+
+    def _discovered_query(self, vocabulary: Vocabulary, stamp: float) -> Query:
+        newest = sorted(vocabulary.active, key=lambda known: abs(stamp - known.last_seen))
+        return self._parts.segmenter.prepare(newest[:TABLE_ROWS], discovered=True)
 
     def _try_keyframe(self, view: View, picture: Picture, stamp: float) -> None:
         try:

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from vfss_ros.evaluation.datasets import IGNORE, Dataset
 from vfss_ros.networks.backbone import Features
 from vfss_ros.networks.encoder import BOLDNESS, SHARPNESS, Head
-from vfss_ros.runtime.engine import Engine, Graph, available_cores, open_engine, resolve_device
+from vfss_ros.runtime.engine import Engine, Graph, available_cores, open_engine
 from vfss_ros.runtime.files import atomic_path
 from vfss_ros.runtime.profiles import PROFILES, Profile
 from vfss_ros.training import coco_names
@@ -32,7 +32,7 @@ _UNSEEN_HANDICAP = 2.0
 
 def train(dataset: Dataset, recipe: Recipe, out: Path, *, workers: int) -> None:
     """Write `head-PROFILE.safetensors` to `out` for each profile."""
-    engine = open_engine(resolve_device("auto"))
+    engine = open_engine("auto")
     space = NameSpace(read_lexicon(DEFAULT_LEXICON), engine)
     for profile in PROFILES.values():
         stem = out / f"head-{profile.name}"
