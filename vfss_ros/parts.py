@@ -1,21 +1,48 @@
 """The loaded networks of one profile, with the tagger and the segmenter built on them."""
 
-from functools import cached_property
+from functools import cache, cached_property
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vfss_ros.runtime.engine import Engine, Graph, Held, Image, Network, available_cores
+from vfss_ros.kit import Kit
+from vfss_ros.result import Segmentation
+from vfss_ros.runtime.engine import Engine, Graph, Held, Network, available_cores
 from vfss_ros.runtime.profiles import Profile
 from vfss_ros.runtime.view import View
-from vfss_ros.segmentation.dense import DenseSegmenter
-from vfss_ros.segmentation.segmenter import Segmenter
+from vfss_ros.segmentation.segmenter import Query, Scores, Segmenter
 from vfss_ros.settings import Settings
-from vfss_ros.tagging.lexicon import LexiconTagger
 from vfss_ros.tagging.tagger import Tagger
+from vfss_ros.vocabulary.registry import Vocabulary
 from vfss_ros.vocabulary.space import NameSpace
 
-TAGGERS = {"lexicon": LexiconTagger}
-SEGMENTERS = {"dense": DenseSegmenter}
+if TYPE_CHECKING:
+    from vfss_ros.segmentation.phrases import PhraseFinder
+    from vfss_ros.tagging.describer import Describer
+
+# By name, since all but the defaults import torch. Each is built from a `Kit`.
+TAGGERS = {
+    "lexicon": "vfss_ros.tagging.lexicon:LexiconTagger",
+    "ram": "vfss_ros.tagging.ram:RamTagger",
+    "cased": "vfss_ros.tagging.cased:CasedTagger",
+    "vlm": "vfss_ros.tagging.vlm:VlmTagger",
+}
+SEGMENTERS = {
+    "dense": "vfss_ros.segmentation.dense:DenseSegmenter",
+    "catseg": "vfss_ros.segmentation.catseg:CatSegSegmenter",
+}
+
+
+class Picture(NamedTuple):
+    """An image's labels at the networks' size, and the share of it that is new."""
+
+    slots: Held
+    confidence: Held
+    ids: NDArray[np.uint16]
+    novelty: float
+    scores: Held = None
 
 
 class Parts:
@@ -30,43 +57,65 @@ class Parts:
         *,
         overlapping: bool,
     ) -> None:
-        self.profile, self.engine = profile, engine
         cores = available_cores()
-        self._frame_threads = max(1, cores // 3) if overlapping else cores
-        threads = max(1, cores - self._frame_threads) if overlapping else cores
-        self._encoder = engine.load(Graph("encoder.Encoder", profile.name), threads=threads)
-        self.tagger: Tagger = TAGGERS[settings.tagger](space, engine)
-        self.segmenter: Segmenter = SEGMENTERS[settings.segmenter](space, engine, profile, threads)
+        frame_threads = max(1, cores // 3) if overlapping else cores
+        threads = max(1, cores - frame_threads) if overlapping else cores
+        self.profile, self.engine = profile, engine
+        self.kit = Kit(settings, profile, engine, space, threads)
+        self.segmenter: Segmenter = resolve_name(SEGMENTERS[settings.chosen_segmenter])(self.kit)
+
+        @cache
+        def painter(name: str, batch: int = 1) -> Network:
+            graph = Graph(f"painters.{name}", profile.name, batch)
+            return engine.load(graph, threads=frame_threads)
+
+        self.painter = painter
+        """Loads a class of `vfss_ros.networks.painters`, once."""
 
     @cached_property
-    def still_painter(self) -> Network:
-        """See `vfss_ros.networks.painters`."""
-        return self._load_painter("painters.StillPainter")
+    def tagger(self) -> Tagger:
+        """The chosen tagger, which a fixed list never loads."""
+        tagger: Tagger = resolve_name(TAGGERS[self.kit.settings.chosen_tagger])(self.kit)
+        return tagger
 
     @cached_property
-    def moving_painter(self) -> Network:
-        """See `vfss_ros.networks.painters`."""
-        return self._load_painter("painters.MovingPainter")
+    def describer(self) -> "Describer | None":
+        """What words the names more richly, unless the text is plain."""
+        if self.kit.settings.text == "plain":
+            return None
+        from vfss_ros.tagging.describer import Describer
+
+        return Describer(self.kit.settings, self.engine)
 
     @cached_property
-    def memoriser(self) -> Network:
-        """See `vfss_ros.networks.painters`."""
-        return self._load_painter("painters.Memoriser")
+    def finder(self) -> "PhraseFinder":
+        """What answers where a phrase is."""
+        from vfss_ros.segmentation.phrases import PhraseFinder
 
-    def view(self, image: Image) -> View:
-        """Check `image` and put it on the device."""
-        return View(image, self.engine, self._encode)
+        return PhraseFinder(self.kit)
 
-    def paint(self, painter: Network, view: View, *memory: Held, least: float) -> tuple[Held, ...]:
-        """Run one of the painters on `view`, leaving out what is less confident than `least`."""
-        return painter(self.shrink(view), *memory, self.engine.put(np.array([least], np.float32)))
+    def label(self, view: View, query: Query, least: float) -> Picture:
+        """Score `view` and paint it, leaving out what is less confident than `least`."""
+        return self.paint(view, query(view), least)
+
+    def paint(self, view: View, scores: Scores, least: float) -> Picture:
+        """Lay the `scores` of `view` onto its edges, unless their segmenter does that itself."""
+        if scores.decode:
+            slots, confidence = scores.decode(least)
+        else:
+            painter = self.painter("StillPainter")
+            slots, confidence = painter(self.shrink(view), scores.grid, self.number(least))
+        return Picture(slots, confidence, scores.ids, scores.unnamed)
+
+    def finish(self, view: View, picture: Picture, vocabulary: Vocabulary) -> Segmentation:
+        """Bring `picture` back from the device, at the size of `view`."""
+        slots, confidence, ids = picture[:3]
+        return Segmentation(*self.engine.enlarge(slots, confidence, ids, view.size_wh), vocabulary)
 
     def shrink(self, view: View) -> Held:
-        """Return the image that the tracker takes."""
+        """Return the image that the painters take."""
         return self.engine.resize(view.pixels, self.profile.tracker_size)
 
-    def _encode(self, pixels: Held) -> Held:
-        return self._encoder(self.engine.resize(pixels, self.profile.encoder_size))[0]
-
-    def _load_painter(self, factory: str) -> Network:
-        return self.engine.load(Graph(factory, self.profile.name), threads=self._frame_threads)
+    def number(self, value: float) -> Held:
+        """Return `value` as a network takes it."""
+        return self.engine.put(np.array([value], np.float32))

@@ -13,9 +13,11 @@ from vfss_ros.runtime.engine import Engine, Image, confine, open_engine
 from vfss_ros.runtime.profiles import PROFILES
 from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
+from vfss_ros.streaming import stills
+from vfss_ros.streaming.names import Names
 from vfss_ros.streaming.stream import Stream
+from vfss_ros.tagging.tagger import Tagger
 from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
-from vfss_ros.vocabulary.registry import Tag, Vocabulary
 from vfss_ros.vocabulary.space import NameSpace
 
 __all__ = ["Pipeline", "Segmentation", "Settings", "Stream", "segment"]
@@ -36,32 +38,39 @@ class Pipeline:
 
     def segment(self, image: Image, classes: Sequence[str] | None = None) -> Segmentation:
         """Label an RGB image on its own. `classes` overrides the setting, and `()` discovers."""
-        listed = self._listed(classes)
-        parts = self._parts("accurate", live=False)
-        view = self._still_view(parts, image)
-        tags = [Tag(name) for name in listed] or parts.tagger.tag(view)
-        vocabulary = Vocabulary().observe(tags, 0.0, forget_after=0.0)
-        scores = parts.segmenter.prepare(vocabulary.classes, discovered=not listed)(view)
-        least = self.settings.min_confidence
-        slots, confidence = parts.paint(parts.still_painter, view, scores.grid, least=least)
-        mask, confidence = parts.engine.enlarge(slots, confidence, scores.ids, view.size_wh)
-        return Segmentation(mask, confidence, vocabulary)
+        listed, parts = self._listed(classes), self._parts("accurate", live=False)
+        names = Names(parts, listed)
+        return stills.segment(parts, names, self._still_view(parts, image), self.settings)
 
-    def stream(self, *, live: bool = False, classes: Sequence[str] | None = None) -> Stream:
-        """Open a stream.
+    def locate(self, image: Image, phrase: str) -> Segmentation:
+        """Mark what `phrase` describes with id 1. If it is not in view, `classes` is empty."""
+        parts = self._parts("accurate", live=False)
+        return stills.locate(parts, phrase, self._still_view(parts, image), parts.label)
+
+    def stream(
+        self,
+        *,
+        live: bool = False,
+        classes: Sequence[str] | None = None,
+        cameras: Sequence[str] = ("",),
+        tagger: Tagger | None = None,
+    ) -> Stream:
+        """Open a stream, whose `cameras` share one vocabulary. `tagger` overrides the setting.
 
         A `live` one tags on a thread of its own, as the node does. Otherwise keyframes run in
         line, chosen by their stamps, and the same frames always give the same masks.
         """
         listed = self._listed(classes)
         usual = "realtime" if self._engine.device.startswith("cpu") else "accurate"
-        return Stream(self._parts(usual, live=live), self.settings, listed, live=live)
+        parts = self._parts(usual, live=live)
+        return Stream(parts, Names(parts, listed, tagger), self.settings, cameras, live=live)
 
     def _listed(self, classes: Sequence[str] | None) -> tuple[str, ...]:
         return (self.settings if classes is None else Settings(classes=classes)).classes
 
     @functools.cached_property
-    def _space(self) -> NameSpace:
+    def space(self) -> NameSpace:
+        """The lexicon as vectors."""
         custom = self.settings.lexicon or self.settings.extra_names
         built_in = NameSpace(read_lexicon(DEFAULT_LEXICON), self._engine) if custom else None
         return NameSpace(self._entries, self._engine, built_in)
@@ -71,8 +80,10 @@ class Pipeline:
         overlapping = live and name == "realtime"
         key = name, overlapping
         if key not in self._loaded:
+            settings = self.settings.model_copy(update={"profile": name})
+            shapes = PROFILES["accurate" if name == "paper" else name]
             self._loaded[key] = Parts(
-                self.settings, PROFILES[name], self._engine, self._space, overlapping=overlapping
+                settings, shapes, self._engine, self.space, overlapping=overlapping
             )
         return self._loaded[key]
 
@@ -80,7 +91,7 @@ class Pipeline:
         """Keep the last image's features, so that asking it about other classes is quick."""
         last = self._last_still
         if last is None or not np.array_equal(last[0], image):
-            view = parts.view(image)
+            view = parts.kit.view(image)
             last = self._last_still = image.copy(), view
         return last[1]
 

@@ -30,6 +30,12 @@ class Segmentation:
         order = np.argsort(-areas, kind="stable")
         return tuple(self.vocabulary.classes[index] for index in order if areas[index])
 
+    def under(self, vocabulary: Vocabulary) -> "Segmentation":
+        """Return the same labels with the ids of `vocabulary`, which has every name of ours."""
+        ids = {known.name: known.id for known in vocabulary.classes}
+        table = np.array([0, *(ids[known.name] for known in self.vocabulary.classes)], np.uint16)
+        return Segmentation(table[self.mask], self.confidence, vocabulary)
+
 
 @dataclass(frozen=True)
 class StreamStatus:

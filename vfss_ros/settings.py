@@ -9,13 +9,16 @@ from vfss_ros.vocabulary.names import clean_name
 
 MAX_CLASSES = 1023
 
-Profile = Literal["auto", "realtime", "accurate"]
+Profile = Literal["auto", "realtime", "accurate", "paper"]
 Device = Literal["auto", "cpu", "cuda"]
 
 
 def _clean_names(names: tuple[str, ...]) -> tuple[str, ...]:
     """Drop blanks and repeats, as in `a, b,` or the `[""]` that ROS needs for an empty list."""
     return tuple(dict.fromkeys(clean_name(name) for name in names if name.strip()))
+
+
+NameList = Annotated[tuple[str, ...], AfterValidator(_clean_names)]
 
 
 class Settings(BaseModel):
@@ -27,8 +30,8 @@ class Settings(BaseModel):
         "auto",
         frozen=True,
         description="`accurate` runs the full model on every frame. `realtime` runs a lighter one "
-        "on keyframes and tracks between them. `auto` is `realtime` for a stream on a CPU, and "
-        "`accurate` otherwise.",
+        "on keyframes and tracks between them. `paper` is RAM++ and CAT-Seg, for a GPU. `auto` is "
+        "`realtime` for a stream on a CPU, and `accurate` otherwise.",
     )
     device: Device = Field(
         "auto", frozen=True, description="Where the networks run. `auto` takes CUDA if it works."
@@ -40,13 +43,55 @@ class Settings(BaseModel):
         frozen=True,
         description="Keep the whole process on this many CPU cores. 0 takes all.",
     )
-    tagger: Literal["lexicon"] = Field("lexicon", frozen=True, description="What finds the names.")
-    segmenter: Literal["dense"] = Field("dense", frozen=True, description="What places the names.")
-    classes: Annotated[tuple[str, ...], AfterValidator(_clean_names)] = Field(
+    tagger: Literal["auto", "lexicon", "ram", "cased", "vlm"] = Field(
+        "auto",
+        frozen=True,
+        description="What finds the names. `auto` is `lexicon`, or `ram` in the profile `paper`.",
+    )
+    segmenter: Literal["auto", "dense", "catseg"] = Field(
+        "auto",
+        frozen=True,
+        description="What places the names. `auto` is `dense`, or `catseg` in the profile `paper`.",
+    )
+    text: Literal["plain", "caption", "class_adjectives", "instance_adjectives"] = Field(
+        "plain", frozen=True, description="What `vlm_model` adds to the names for the segmenter."
+    )
+    catseg_model: str = Field(
+        "",
+        frozen=True,
+        description="A CAT-Seg checkpoint, by path or hub name. Empty: the official ViT-B/16 in "
+        "the profile `paper`, and otherwise the shipped one for the default backbone.",
+    )
+    ram_model: str = Field(
+        "",
+        frozen=True,
+        description="A RAM++ checkpoint, by path or hub name. Empty: the official one.",
+    )
+    cased_database: str = Field(
+        "", frozen=True, description="A file from `vfss database`. Empty: the lexicon's words."
+    )
+    vlm_model: str = Field(
+        "HuggingFaceTB/SmolVLM-256M-Instruct",
+        frozen=True,
+        description="An image-text-to-text model of transformers, by folder or hub name.",
+    )
+    vlm_seconds: float = Field(
+        20.0, ge=0.1, le=600.0, frozen=True, description="When an answer of it is cut short."
+    )
+    classes: NameList = Field(
         (),
         max_length=MAX_CLASSES,
         frozen=True,
         description="A fixed list of names, which get the ids 1, 2, ... Empty: discover names.",
+    )
+    discover: bool = Field(
+        default=True, description="Run the tagger. Without it, only `pins` are looked for."
+    )
+    pins: NameList = Field(
+        (), max_length=MAX_CLASSES, description="Names that are always looked for."
+    )
+    blocks: NameList = Field(
+        (), max_length=MAX_CLASSES, description="Names that are never used, even if pinned."
     )
     lexicon: str = Field(
         "", frozen=True, description="A file of names to discover, in place of the built-in ones."
@@ -72,6 +117,18 @@ class Settings(BaseModel):
     min_confidence: float = Field(
         0.1, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
     )
+
+    @property
+    def chosen_tagger(self) -> str:
+        """`tagger`, with `auto` resolved."""
+        usual = "ram" if self.profile == "paper" else "lexicon"
+        return usual if self.tagger == "auto" else self.tagger
+
+    @property
+    def chosen_segmenter(self) -> str:
+        """`segmenter`, with `auto` resolved."""
+        usual = "catseg" if self.profile == "paper" else "dense"
+        return usual if self.segmenter == "auto" else self.segmenter
 
     def __init__(self, **values: Any) -> None:
         """Check `values`, and name each wrong one in a `VfssError`."""

@@ -25,7 +25,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
 def test_a_failed_conversion_names_its_cause_and_is_not_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("VFSS_CACHE", str(tmp_path))
     with pytest.raises(
-        VfssError, match=r"cannot prepare nothing.Here: .*vfss_ros.networks.nothing"
+        VfssError, match=r"cannot prepare nothing.Here-1: .*vfss_ros.networks.nothing"
     ):
         export.exported(Graph("nothing.Here"))
     assert not [path for path in tmp_path.glob("networks/*/*") if path.is_dir()]

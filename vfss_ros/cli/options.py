@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Collection
-from typing import Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from vfss_ros.settings import Settings
 
@@ -17,14 +17,16 @@ def add_settings(parser: argparse.ArgumentParser, *, without: Collection[str] = 
             continue
         kind = get_origin(field.annotation)
         default = "" if field.default in ("", ()) else f" Default: {field.default}."
-        group.add_argument(
-            f"--{name.replace('_', '-')}",
-            default=argparse.SUPPRESS,
-            type=(lambda text: text.split(",")) if kind is tuple else str,
-            choices=get_args(field.annotation) if kind is Literal else None,
-            metavar="A,B,..." if kind is tuple else None,
-            help=f"{field.description}{default}".replace("%", "%%"),
-        )
+        option: dict[str, Any] = {"type": str}
+        if field.annotation is bool:
+            option = {"action": argparse.BooleanOptionalAction}
+        elif kind is tuple:
+            option = {"type": lambda text: text.split(","), "metavar": "A,B,..."}
+        elif kind is Literal:
+            option = {"choices": get_args(field.annotation)}
+        about = f"{field.description}{default}".replace("%", "%%")
+        flag = f"--{name.replace('_', '-')}"
+        group.add_argument(flag, default=argparse.SUPPRESS, help=about, **option)
 
 
 def read_settings(args: argparse.Namespace) -> Settings:

@@ -31,8 +31,8 @@ class _Painter(nn.Module):
     def finish(self, look: Look, scores: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
         """Return slots at twice the tracker's size, 0 below `least`, and confidence at half."""
         best, slots = self.tracker.paint(look, scores).max(-1)
-        best = dots_to_image(best, look)[0]
-        slots = dots_to_image(slots.to(best.dtype), look)[0] * (best >= least)
+        best = dots_to_image(best, look)
+        slots = dots_to_image(slots.to(best.dtype), look) * (best >= least)
         confidence = (255 * best * (slots > 0)).round().clamp(0, 255)
         return double_labels(double_labels(slots)).to(torch.uint8), confidence.to(torch.uint8)
 
@@ -47,7 +47,8 @@ class StillPainter(_Painter):
     def forward(self, image: Tensor, scores: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
         """Return slots and confidence."""
         look = self.tracker.look(bytes_to_batch(image, self))
-        return self.finish(look, self.settle(look, scores), least)
+        slots, confidence = self.finish(look, self.settle(look, scores), least)
+        return slots[0], confidence[0]
 
 
 class Memoriser(_Painter):
@@ -60,32 +61,33 @@ class Memoriser(_Painter):
 
 
 class MovingPainter(_Painter):
-    """Lays a keyframe's scores onto a later frame."""
+    """Lays a keyframe's scores onto a later frame, for a batch of cameras."""
 
-    def examples(self) -> tuple[Tensor, ...]:
+    def examples(self, batch: int = 1) -> tuple[Tensor, ...]:
         """Return inputs for `forward`."""
         columns, rows = self.profile.places
         return (
-            blank_image(self.profile.tracker_size),
-            torch.zeros(1, KEY_CHANNELS, rows, columns),
-            torch.zeros(1, rows * columns, self.profile.slots),
+            blank_image(self.profile.tracker_size).repeat(batch, 1, 1, 1),
+            torch.zeros(batch, KEY_CHANNELS, rows, columns),
+            torch.zeros(batch, rows * columns, self.profile.slots),
             torch.zeros(1),
         )
 
     def forward(
-        self, image: Tensor, old_keys: Tensor, old_scores: Tensor, least: Tensor
+        self, images: Tensor, old_keys: Tensor, old_scores: Tensor, least: Tensor
     ) -> tuple[Tensor, ...]:
         """Return slots, confidence, the share of the view that is new, and its scores."""
-        look = self.tracker.look(bytes_to_batch(image, self))
+        look = self.tracker.look(bytes_to_batch(images, self))
         motion = self.tracker.motion(look.keys, old_keys)
         scores = self.tracker.follow(look.keys, old_keys, old_scores, motion)
-        return *self.finish(look, scores, least), scores[..., 0].mean(), scores
+        return *self.finish(look, scores, least), scores[..., 0].mean(1), scores
 
 
 def double_labels(labels: Tensor) -> Tensor:
-    """Double a label map's size. The higher label fills the inner corners of steps, to a slope."""
-    padded = F.pad(labels[None], (1, 1, 1, 1), mode="replicate")[0]
-    up, down, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
+    """Double a batch of label maps. The higher label fills the corners of steps, to a slope."""
+    padded = F.pad(labels, (1, 1, 1, 1), mode="replicate")
+    up, down = padded[:, :-2, 1:-1], padded[:, 2:, 1:-1]
+    left, right = padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]
     at_edge = (up != down) & (left != right)
     rows = [
         torch.stack(
@@ -93,4 +95,4 @@ def double_labels(labels: Tensor) -> Tensor:
         )
         for y in (up, down)
     ]
-    return torch.stack(rows, 1).reshape(2 * labels.shape[0], -1)
+    return torch.stack(rows, 2).reshape(labels.shape[0], 2 * labels.shape[1], -1)

@@ -18,8 +18,9 @@ class Standardise(nn.Module):
 
 
 def bytes_to_batch(image: Tensor, like: nn.Module) -> Tensor:
-    """Turn `(height, width, 3)` bytes into a batch of one from 0 to 1, of the type of `like`."""
-    return image[None].permute(0, 3, 1, 2).to(next(like.parameters()).dtype) / 255
+    """Turn `([batch,] height, width, 3)` bytes into a batch from 0 to 1, typed as `like` is."""
+    images = image if image.ndim == 4 else image[None]
+    return images.permute(0, 3, 1, 2).to(next(like.parameters()).dtype) / 255
 
 
 def blank_image(size_wh: tuple[int, int]) -> Tensor:

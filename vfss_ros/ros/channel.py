@@ -17,7 +17,7 @@ from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.ros.meters import Meter, Throttle
 from vfss_ros.ros.outputs import OVERLAYS, TOPICS, Outputs
 from vfss_ros.ros.settings import NodeSettings
-from vfss_ros.ros.worker import Worker
+from vfss_ros.streaming.worker import Worker
 
 FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
 

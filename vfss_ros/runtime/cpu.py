@@ -3,6 +3,7 @@
 import mmap
 import os
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,10 @@ class CpuEngine:
     def get(self, held: Held) -> NDArray[Any]:
         """Return `held` itself."""
         return np.asarray(held)
+
+    def join(self, arrays: Sequence[Held]) -> Held:
+        """Concatenate along the first axis."""
+        return np.concatenate(arrays)
 
     def resize(self, image: Held, size_wh: tuple[int, int]) -> Held:
         """Resize an image. A whole-number area step is many times faster than a fractional one."""

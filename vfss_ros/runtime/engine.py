@@ -4,7 +4,7 @@ import ctypes.util
 import importlib
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,17 +33,20 @@ class Graph:
     Attributes:
         factory: a class in `vfss_ros.networks`, as `module.Class`, with an `examples()` method.
         profile: the name that its constructor takes, if any.
+        batch: the images that one run takes, if its `examples` accept that number.
     """
 
     factory: str
     profile: str = ""
+    batch: int = 1
 
     def build(self) -> tuple["torch.nn.Module", tuple["torch.Tensor", ...]]:
         """Return the torch module, and inputs of the right shapes and types."""
         module, name = f"vfss_ros.networks.{self.factory}".rsplit(".", 1)
         factory = getattr(importlib.import_module(module), name)
         network = factory(self.profile) if self.profile else factory()
-        return network.eval().requires_grad_(requires_grad=False), network.examples()
+        examples = network.examples(self.batch) if self.batch > 1 else network.examples()
+        return network.eval().requires_grad_(requires_grad=False), examples
 
 
 class Engine(Protocol):
@@ -60,6 +63,9 @@ class Engine(Protocol):
 
     def get(self, held: Held) -> NDArray[Any]:
         """Bring an array back."""
+
+    def join(self, arrays: Sequence[Held]) -> Held:
+        """Concatenate along the first axis."""
 
     def resize(self, image: Held, size_wh: tuple[int, int]) -> Held:
         """Resize an image bilinearly to `oversampling` times the size, then average it down."""

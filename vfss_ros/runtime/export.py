@@ -26,7 +26,7 @@ _SOURCES = (
 
 def exported(graph: Graph) -> Path:
     """Return the file of `graph`, converting it first if need be. It suits any processor."""
-    words = [graph.factory, graph.profile]
+    words = [graph.factory, graph.profile, str(graph.batch)]
     folder = cache_dir() / "networks" / _fingerprint() / "-".join(filter(None, words))
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -57,8 +57,8 @@ def _fingerprint() -> str:
     return digest.hexdigest()[:12]
 
 
-def _export(folder: str, factory: str, profile: str) -> None:
-    network, examples = Graph(factory, profile).build()
+def _export(folder: str, factory: str, profile: str, batch: str) -> None:
+    network, examples = Graph(factory, profile, int(batch)).build()
     shapes = [example.shape for example in examples]
     model = openvino.convert_model(network, example_input=examples, input=shapes)
     openvino.save_model(model, Path(folder, _MODEL))

@@ -1,6 +1,7 @@
 """Graphs on an NVIDIA GPU: half precision, each replayed as one CUDA graph."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ class TorchEngine:
     def get(self, held: Tensor) -> NDArray[Any]:
         """Bring an array back."""
         return held.cpu().numpy()
+
+    def join(self, arrays: Sequence[Tensor]) -> Tensor:
+        """Concatenate along the first axis."""
+        return torch.cat(list(arrays))
 
     def resize(self, image: Tensor, size_wh: tuple[int, int]) -> Tensor:
         """Resize an image as `CpuEngine` does, to within a level."""

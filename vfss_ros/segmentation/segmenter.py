@@ -1,7 +1,7 @@
 """What a segmenter is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -9,7 +9,26 @@ from numpy.typing import NDArray
 
 from vfss_ros.runtime.engine import Held
 from vfss_ros.runtime.view import View
-from vfss_ros.vocabulary.registry import NamedClass
+from vfss_ros.vocabulary.wording import Wording
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to look for.
+
+    Attributes:
+        ids: the id of each name, of which there are at most `TABLE_ROWS`, and perhaps none.
+        from_lexicon: the lexicon tagger chose the names, and not a user or another tagger.
+        pins: those among them that an operator asked for.
+        blocks: names that an operator says are not there.
+        wording: richer text for them.
+    """
+
+    ids: Mapping[str, int]
+    from_lexicon: bool = False
+    pins: Collection[str] = ()
+    blocks: Collection[str] = ()
+    wording: Wording = field(default_factory=Wording)
 
 
 @dataclass(frozen=True)
@@ -21,12 +40,15 @@ class Scores:
         ids: the id of each slot, 0 for an unused one.
         unnamed: the share of the image that no name fits.
         state: whatever the segmenter wants to know at the next frame.
+        decode: for a segmenter with a decoder of its own, in place of the painter. From the least
+            confidence, it gives `(height, width)` bytes of any size: slots, and confidence.
     """
 
     grid: Held
     ids: NDArray[np.uint16]
     unnamed: float
     state: Held = None
+    decode: Callable[[float], tuple[Held, Held]] | None = None
 
 
 class Query(Protocol):
@@ -39,5 +61,5 @@ class Query(Protocol):
 class Segmenter(Protocol):
     """Places names."""
 
-    def prepare(self, classes: Sequence[NamedClass], *, discovered: bool) -> Query:
-        """Do the work that depends on the names alone. They are a tagger's, or else a user's."""
+    def prepare(self, request: Request) -> Query:
+        """Do the work that depends on the names alone."""

@@ -1,16 +1,17 @@
 """The two ways from a keyframe to the masks of later frames."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.parts import Parts
+from vfss_ros.parts import Parts, Picture
 from vfss_ros.runtime.engine import Held
 from vfss_ros.runtime.profiles import KEY_CHANNELS
 from vfss_ros.runtime.view import View
-from vfss_ros.segmentation.segmenter import Query, Scores
+from vfss_ros.segmentation.segmenter import Query, Request, Scores
 
 LOYALTY = 2.0
 """By how much more than its own odds a name must lead to take a place from the one before it."""
@@ -25,25 +26,25 @@ class Memory:
     ids: NDArray[np.uint16]
 
 
-@dataclass(frozen=True)
-class Picture:
-    """A frame's labels at the networks' size, and the share of it that is new."""
+@dataclass
+class Lookout:
+    """The names of the last keyframe, and the scores of the last frame."""
 
-    slots: Held
-    confidence: Held
-    ids: NDArray[np.uint16]
-    novelty: float
-    scores: Held = None
+    query: Query
+    earlier: Scores | None
 
 
 class Follower(Protocol):
-    """`paint` runs on every frame. `memorise` runs on keyframes, perhaps in another thread."""
+    """`paint` runs on every frame. The others may run in other threads."""
 
-    def paint(self, view: View, memory: Any, least: float) -> Picture:
-        """Label `view` from what `memorise` last returned, which is None at first."""
+    def paint(self, views: Sequence[View], memories: Sequence[Any], least: float) -> list[Picture]:
+        """Label each view from what `memorise` last returned for its camera, at first None."""
 
     def memorise(self, view: View, query: Query, picture: Picture) -> Any:
         """Return what later frames need of this keyframe, which `paint` labelled as `picture`."""
+
+    def ask(self, keyframe: View, view: View, query: Query, least: float) -> Picture:
+        """Label `view` for one `query`. The features of the recent `keyframe` are at hand."""
 
 
 class Rescorer:
@@ -51,27 +52,36 @@ class Rescorer:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._painter = parts.still_painter
-        self._earlier: Scores | None = None
+        self._nothing = parts.segmenter.prepare(Request({}))
+        parts.painter("StillPainter")
 
-    def paint(self, view: View, memory: Query | None, least: float) -> Picture:
-        """Score `view` against the names of the last keyframe."""
-        query = memory or self._parts.segmenter.prepare((), discovered=True)
-        scores = self._earlier = query(view, self._earlier)
-        slots, confidence = self._parts.paint(self._painter, view, scores.grid, least=least)
-        return Picture(slots, confidence, scores.ids, scores.unnamed)
+    def paint(
+        self, views: Sequence[View], memories: Sequence[Lookout | None], least: float
+    ) -> list[Picture]:
+        """Score each view against the names of its last keyframe."""
+        pictures = []
+        for view, memory in zip(views, memories, strict=True):
+            lookout = memory or Lookout(self._nothing, None)
+            scores = lookout.earlier = lookout.query(view, lookout.earlier)
+            pictures.append(self._parts.paint(view, scores, least)._replace(scores=scores))
+        return pictures
 
-    def memorise(self, view: View, query: Query, picture: Picture) -> Query:  # noqa: ARG002
+    def memorise(self, view: View, query: Query, picture: Picture) -> Lookout:  # noqa: ARG002
         """Return the names."""
-        return query
+        return Lookout(query, picture.scores)
+
+    def ask(self, keyframe: View, view: View, query: Query, least: float) -> Picture:  # noqa: ARG002
+        """Score `view` itself."""
+        return self._parts.label(view, query, least)
 
 
 class Tracker:
     """`realtime`: only keyframes are scored, and a small network matches each frame to the last."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, cameras: int) -> None:
         self._parts = parts
-        self._painter, self._memoriser = parts.moving_painter, parts.memoriser
+        self._painters = {n: parts.painter("MovingPainter", n) for n in {1, cameras}}
+        self._memoriser = parts.painter("Memoriser")
         (columns, rows), slots = parts.profile.places, parts.profile.slots
         self._blank = Memory(
             keys=parts.engine.put(np.ones((1, KEY_CHANNELS, rows, columns), np.float32)),
@@ -79,22 +89,41 @@ class Tracker:
             ids=np.zeros(slots, np.uint16),
         )
 
-    def paint(self, view: View, memory: Memory | None, least: float) -> Picture:
-        """Carry the keyframe's scores to `view`."""
-        old = memory or self._blank
-        slots, confidence, novelty, scores = self._parts.paint(
-            self._painter, view, old.keys, old.scores, least=least
+    def paint(
+        self, views: Sequence[View], memories: Sequence[Memory | None], least: float
+    ) -> list[Picture]:
+        """Carry each keyframe's scores to its view: in one batch, if all cameras have a frame."""
+        parts, join = self._parts, self._parts.engine.join
+        if len(views) not in self._painters:
+            pairs = zip(views, memories, strict=True)
+            return [self.paint([view], [memory], least)[0] for view, memory in pairs]
+        olds = [memory or self._blank for memory in memories]
+        slots, confidence, novelty, scores = self._painters[len(views)](
+            join([parts.shrink(view)[None] for view in views]),
+            join([old.keys for old in olds]),
+            join([old.scores for old in olds]),
+            parts.number(least),
         )
-        share = float(self._parts.engine.get(novelty))
-        return Picture(slots, confidence, old.ids, share, scores)
+        return [
+            Picture(slots[index], confidence[index], old.ids, float(share), scores[index])
+            for index, (old, share) in enumerate(zip(olds, parts.engine.get(novelty), strict=True))
+        ]
 
     def memorise(self, view: View, query: Query, picture: Picture) -> Memory:
         """Score the keyframe, in favour of what was tracked to it, so that ties do not flicker."""
-        engine, scores = self._parts.engine, query(view)
+        engine, fresh = self._parts.engine, self._score(view, query)
+        scores, tracked = engine.get(fresh.scores)[0], engine.get(picture.scores)
+        steady = favour(scores, fresh.ids, tracked, picture.ids)
+        return Memory(fresh.keys, engine.put(steady[None]), fresh.ids)
+
+    def ask(self, keyframe: View, view: View, query: Query, least: float) -> Picture:
+        """Score the keyframe, and carry that to `view`."""
+        return self.paint([view], [self._score(keyframe, query)], least)[0]
+
+    def _score(self, view: View, query: Query) -> Memory:
+        scores = query(view)
         keys, settled = self._memoriser(self._parts.shrink(view), scores.grid)
-        fresh, tracked = engine.get(settled)[0], engine.get(picture.scores)[0]
-        steady = favour(fresh, scores.ids, tracked, picture.ids)
-        return Memory(keys, engine.put(steady[None]), scores.ids)
+        return Memory(keys, settled, scores.ids)
 
 
 def favour(

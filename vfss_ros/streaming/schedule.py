@@ -1,5 +1,8 @@
 """When the next keyframe is due."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -23,25 +26,39 @@ class Schedule:
         self._started = -np.inf
         self._thumbnail: NDArray[np.uint8] | None = None
 
-    def claim(self, image: Image, now: float, novelty: float, settings: Settings) -> bool:
+    def claim(self, image: Image, novelty: float, settings: Settings, now: float) -> bool:
         """Return whether `image`, of which `novelty` is new, becomes the next keyframe."""
         elapsed, period = abs(now - self._started), 1 / settings.tag_rate
         cut = novelty >= settings.scene_change and elapsed >= SHORTEST_GAP
         if elapsed < period and not cut:
             return False
-        thumbnail = _shrink(image)
-        if elapsed < REST * period and not self._differs(thumbnail):
+        thumbnail, before = _shrink(image), self._thumbnail
+        if elapsed < REST * period and before is not None and _alike(thumbnail, before):
             return False
         self._started, self._thumbnail = now, thumbnail
         return True
 
-    def retry(self) -> None:
-        """Forget the view of a keyframe that failed, so that the schedule does not rest on it."""
+    def wake(self) -> None:
+        """Forget the last keyframe's view, so that the schedule does not rest on it."""
         self._thumbnail = None
 
-    def _differs(self, thumbnail: NDArray[np.uint8]) -> bool:
-        before = self._thumbnail
-        return before is None or bool(cv2.absdiff(thumbnail, before).max() > _NOISE)
+    @contextmanager
+    def waking_on_failure(self) -> Iterator[None]:
+        """Have a keyframe that fails tried again."""
+        try:
+            yield
+        except Exception:
+            self.wake()
+            raise
+
+
+def is_unchanged(image: Image, before: Image) -> bool:
+    """Tell whether two frames differ by no more than noise."""
+    return _alike(_shrink(image), _shrink(before))
+
+
+def _alike(thumbnail: NDArray[np.uint8], before: NDArray[np.uint8]) -> bool:
+    return bool(cv2.absdiff(thumbnail, before).max() <= _NOISE)
 
 
 def _shrink(image: Image) -> NDArray[np.uint8]:

@@ -1,97 +1,152 @@
-"""One camera's frames, labelled with ids that last."""
+"""The frames of one or more cameras, labelled with ids that last."""
 
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from vfss_ros.parts import Parts
+from vfss_ros.errors import VfssError
+from vfss_ros.parts import Parts, Picture
 from vfss_ros.result import Segmentation, StreamStatus
 from vfss_ros.runtime.engine import Image
-from vfss_ros.runtime.profiles import TABLE_ROWS
 from vfss_ros.runtime.view import View
-from vfss_ros.segmentation.segmenter import Query
 from vfss_ros.settings import Settings
-from vfss_ros.streaming.followers import Follower, Picture, Rescorer, Tracker
-from vfss_ros.streaming.schedule import Schedule
-from vfss_ros.vocabulary.registry import Tag, Vocabulary
+from vfss_ros.streaming.followers import Follower, Rescorer, Tracker
+from vfss_ros.streaming.names import Names, Sighting
+from vfss_ros.streaming.schedule import Schedule, is_unchanged
+from vfss_ros.streaming.stills import locate, segment
+from vfss_ros.streaming.worker import Worker
+from vfss_ros.vocabulary.registry import Vocabulary
+
+RECENT = 1.5
+"""Seconds for which a keyframe answers questions about a view that has changed since."""
 
 
-@dataclass(frozen=True)
-class _Snapshot:
-    """All that a keyframe hands to the frames. It is swapped whole, so they need no lock."""
+@dataclass
+class _Camera:
+    """What is known of one camera. Each field is swapped whole, so threads need no lock."""
 
-    vocabulary: Vocabulary
+    name: str
+    schedule: Schedule = field(default_factory=Schedule)
+    sighting: Sighting | None = None
+    keyframe: tuple[View, float] | None = None
     memory: Any = None
 
 
 class Stream:
-    """Made by `Pipeline.stream`. Replace `settings` to change rates and thresholds as it runs."""
+    """Made by `Pipeline.stream`."""
 
     def __init__(
-        self, parts: Parts, settings: Settings, classes: Sequence[str], *, live: bool
+        self, parts: Parts, names: Names, settings: Settings, cameras: Sequence[str], *, live: bool
     ) -> None:
-        self.settings = settings
-        self._parts = parts
-        self._listed = [Tag(name) for name in classes]
+        self._parts, self._names, self._settings = parts, names, settings
+        self._cameras = {name: _Camera(name) for name in cameras}
         tracks = parts.profile.name == "realtime"
-        self._follower: Follower = Tracker(parts) if tracks else Rescorer(parts)
-        self._schedule = Schedule()
-        self._snapshot = _Snapshot(Vocabulary())
-        self._listed_query: Query | None = None
-        if self._listed:
-            listed = Vocabulary().observe(self._listed, 0.0, forget_after=0.0)
-            self._listed_query = parts.segmenter.prepare(listed.classes, discovered=False)
-        self._tagger = ThreadPoolExecutor(1, "tagger", parts.engine.give_way) if live else None
-        self._job: Future[None] | None = None
-        self._errors, self._last_error = 0, ""
+        self._follower: Follower = Tracker(parts, len(cameras)) if tracks else Rescorer(parts)
+        self._workers = [
+            Worker(name, self._count_failure, parts.engine.give_way)
+            for name in ("keyframes", "tagger")
+            if live
+        ]
+        self._keyframes, self._errors, self._last_error = 0, 0, ""
         self._seconds: dict[str, float] = {}
 
-    def process(self, image: Image, stamp: float) -> Segmentation | None:
-        """Label an RGB frame taken at `stamp` seconds. Call it from one thread.
+    @property
+    def settings(self) -> Settings:
+        """Replace them to change rates, thresholds, pins and blocks as the stream runs."""
+        return self._settings
 
-        A live stream never waits for its tagger, and returns None until the first names are in.
-        """
-        idle = self._job is None or self._job.done()
-        snapshot, settings = self._snapshot, self.settings
-        with self._timed("segment"):
-            view = self._parts.view(image)
-            picture = self._follower.paint(view, snapshot.memory, settings.min_confidence)
-        # A live camera's stamps may stall or jump. A recording's are all the time it has.
-        now = time.monotonic() if self._tagger else stamp
-        if idle and self._schedule.claim(image, now, picture.novelty, settings):
-            if self._tagger:
-                self._job = self._tagger.submit(self._try_keyframe, view, picture, stamp)
-            else:
-                self._keyframe(view, picture, stamp)
-                snapshot = self._snapshot
-                picture = self._follower.paint(view, snapshot.memory, settings.min_confidence)
-        if snapshot.memory is None:
-            return None
-        with self._timed("enlarge"):
-            mask, confidence = self._parts.engine.enlarge(
-                picture.slots, picture.confidence, picture.ids, view.size_wh
-            )
-        return Segmentation(mask, confidence, snapshot.vocabulary)
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        self._settings = settings
+        for camera in self._cameras.values():
+            camera.schedule.wake()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """Every id given out so far."""
+        return self._names.vocabulary
 
     @property
     def status(self) -> StreamStatus:
         """Counters and timings. Any thread may ask."""
         return StreamStatus(
-            profile=self._parts.profile.name,
+            profile=self._parts.kit.settings.profile,
             device=self._parts.engine.device,
-            keyframes=self._snapshot.vocabulary.revision,
+            keyframes=self._keyframes,
             keyframe_errors=self._errors,
             last_error=self._last_error,
             stage_seconds=self._seconds.copy(),
         )
 
+    def process(self, image: Image, stamp: float, camera: str = "") -> Segmentation | None:
+        """Label an RGB frame taken at `stamp` seconds. Call it from one thread.
+
+        A live stream never waits for its tagger, and returns None until the first names are in.
+        """
+        return self.process_batch({camera: (image, stamp)})[camera]
+
+    def process_batch(
+        self, frames: Mapping[str, tuple[Image, float]]
+    ) -> dict[str, Segmentation | None]:
+        """Do what `process` does, for an image and a stamp from each of several cameras."""
+        cameras = [self._camera(name) for name in frames]
+        memories = [camera.memory for camera in cameras]
+        least = self._settings.min_confidence
+        with self._timed("segment"):
+            views = [self._parts.kit.view(image) for image, _ in frames.values()]
+            pictures = self._follower.paint(views, memories, least)
+        results: dict[str, Segmentation | None] = dict.fromkeys(frames)
+        for camera, view, memory, picture in zip(cameras, views, memories, pictures, strict=True):
+            image, stamp = frames[camera.name]
+            keyframe = partial(self._keyframe, camera, view, picture, stamp)
+            is_due = partial(camera.schedule.claim, image, picture.novelty, self._settings)
+            if self._workers:
+                # A live camera's stamps may stall or jump. A recording's are all the time it has.
+                if not self._workers[0].renew(keyframe, camera.name) and is_due(time.monotonic()):
+                    self._workers[0].offer(keyframe, camera.name)
+            elif is_due(stamp):
+                keyframe()
+                memory = camera.memory  # noqa: PLW2901
+                (picture,) = self._follower.paint([view], [memory], least)  # noqa: PLW2901
+            if memory is not None:
+                with self._timed("enlarge"):
+                    results[camera.name] = self._parts.finish(view, picture, self.vocabulary)
+        return results
+
+    def segment(self, image: Image, stamp: float = 0.0) -> Segmentation:
+        """Label a still with this stream's models and ids, and leave its cameras as they are."""
+        still = segment(
+            self._parts, self._names.apart(), self._parts.kit.view(image), self.settings
+        )
+        names = [known.name for known in still.vocabulary.classes]
+        return still.under(self._names.register(names, stamp))
+
+    def locate(self, phrase: str, image: Image, stamp: float, camera: str = "") -> Segmentation:
+        """Mark `phrase` with id 1 in the newest frame of `camera`. Any thread may ask."""
+        view = scored = self._parts.kit.view(image)
+        if last := self._camera(camera).keyframe:
+            keyframe, taken = last
+            pixels = self._parts.engine.get(keyframe.pixels)
+            if abs(stamp - taken) < RECENT or is_unchanged(image, pixels):
+                scored = keyframe
+        return locate(self._parts, phrase, view, partial(self._follower.ask, scored))
+
+    def reset(self) -> None:
+        """Forget what was seen, and look afresh. Ids keep their meanings."""
+        self._cameras = {name: _Camera(name) for name in self._cameras}
+        self._names.reset()
+
+    def adopt(self, vocabulary: Vocabulary) -> None:
+        """Take over the ids of a saved vocabulary. It is refused if one of them is in other use."""
+        self._names.adopt(vocabulary)
+
     def close(self) -> None:
-        """Let the keyframe in hand finish, and end the tagger's thread."""
-        if self._tagger:
-            self._tagger.shutdown()
+        """Let the work in hand finish, and end the threads."""
+        for worker in self._workers:
+            worker.close()
 
     def __enter__(self) -> "Stream":
         return self
@@ -99,28 +154,35 @@ class Stream:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _keyframe(self, view: View, picture: Picture, stamp: float) -> None:
-        parts = self._parts
-        with self._timed("keyframe"):
-            tags = self._listed or parts.tagger.tag(view)
-            vocabulary = self._snapshot.vocabulary.observe(
-                tags, stamp, forget_after=self.settings.forget_after
-            )
-            query = self._listed_query or self._discovered_query(vocabulary, stamp)
-            memory = self._follower.memorise(view, query, picture)
-        self._snapshot = _Snapshot(vocabulary, memory)
+    def _camera(self, name: str) -> _Camera:
+        if name not in self._cameras:
+            raise VfssError(f"no camera is called {name!r}; there are {list(self._cameras)}")
+        return self._cameras[name]
 
-    def _discovered_query(self, vocabulary: Vocabulary, stamp: float) -> Query:
-        newest = sorted(vocabulary.active, key=lambda known: abs(stamp - known.last_seen))
-        return self._parts.segmenter.prepare(newest[:TABLE_ROWS], discovered=True)
+    def _keyframe(self, camera: _Camera, view: View, picture: Picture, stamp: float) -> None:
+        settings = self._settings
+        with self._timed("keyframe"), camera.schedule.waking_on_failure():
+            if self._workers and self._names.is_slow(settings):
+                self._workers[1].offer(partial(self._think, camera, view, stamp), camera.name)
+            else:
+                camera.sighting = self._names.sight(view, stamp, settings)
+            if camera.sighting is not None:
+                query = self._names.look_for(camera.sighting, settings)
+                camera.memory = self._follower.memorise(view, query, picture)
+                camera.keyframe = view, stamp
+                self._keyframes += 1
 
-    def _try_keyframe(self, view: View, picture: Picture, stamp: float) -> None:
-        try:
-            self._keyframe(view, picture, stamp)
-        except Exception as error:  # noqa: BLE001 (frames go on with the old names)
-            self._last_error = f"{type(error).__name__}: {error}"
-            self._errors += 1
-            self._schedule.retry()
+    def _think(self, camera: _Camera, view: View, stamp: float) -> None:
+        """Run a slow tagger. Keyframes go on with its last answer meanwhile."""
+        with self._timed("tagger"), camera.schedule.waking_on_failure():
+            before, camera.sighting = camera.sighting, self._names.sight(view, stamp, self.settings)
+        if before is None or before.names != camera.sighting.names:
+            camera.schedule.wake()
+
+    def _count_failure(self, error: Exception) -> None:
+        kind = "" if isinstance(error, VfssError) else f"{type(error).__name__}: "
+        self._last_error = f"{kind}{error}"
+        self._errors += 1
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from vfss_ros.runtime.engine import Engine
+from vfss_ros.kit import Kit
 from vfss_ros.runtime.view import View
 from vfss_ros.vocabulary.registry import Tag
-from vfss_ros.vocabulary.space import RIVAL_MARGIN, NameSpace
+from vfss_ros.vocabulary.space import RIVAL_MARGIN
 
 NAME_COST = 0.005
 """The logits by which a name must raise the mean cell of the image."""
@@ -16,9 +16,11 @@ NAME_COST = 0.005
 class LexiconTagger:
     """Lets every name of a lexicon compete for every cell, then drops those that add nothing."""
 
-    def __init__(self, space: NameSpace, engine: Engine) -> None:
-        self._space = space
-        self._engine = engine
+    slow = False
+
+    def __init__(self, kit: Kit) -> None:
+        self._space = space = kit.space
+        self._engine = kit.engine
         rivals, foreign = space.rivals, space.foreign
         self._vectors = np.concatenate([space.vectors, rivals.vectors[foreign]])
         self._priors = np.concatenate([space.priors, rivals.priors[foreign] - RIVAL_MARGIN])

@@ -7,7 +7,13 @@ from vfss_ros.vocabulary.registry import Tag
 
 
 class Tagger(Protocol):
-    """Finds names. It may be slow: a live stream runs it on a thread of its own."""
+    """Finds names.
+
+    Attributes:
+        slow: it takes longer than a keyframe, so a live stream's keyframes do not wait for it.
+    """
+
+    slow: bool
 
     def tag(self, view: View) -> list[Tag]:
-        """Return the names of the things and surfaces in `view`, each once."""
+        """Return the names in `view`, each once, spelt as by `clean_name`."""

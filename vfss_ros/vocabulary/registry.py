@@ -1,6 +1,6 @@
 """Ids for names. An id is given once and never changes its meaning."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from vfss_ros.errors import VfssError
@@ -70,6 +70,23 @@ class Vocabulary:
         if len(classes) > MAX_ID:
             raise VfssError(f"all {MAX_ID} ids are given out; restart to begin again")
         return Vocabulary(tuple(classes.values()), self.revision + 1)
+
+    def deactivate(self, names: Collection[str]) -> "Vocabulary":
+        """Return this revision with `names` no longer looked for."""
+        dropped = set(names)
+        classes = (replace(k, active=False) if k.name in dropped else k for k in self.classes)
+        return replace(self, classes=tuple(classes))
+
+    def merge(self, other: "Vocabulary") -> "Vocabulary":
+        """Return the next revision, with the further ids of `other`. Shared ids must agree."""
+        for ours, theirs in zip(self.classes, other.classes, strict=False):
+            if ours.name != theirs.name:
+                raise VfssError(
+                    f"id {ours.id} already means {ours.name!r}, and cannot become {theirs.name!r}: "
+                    "load a vocabulary before the first frame"
+                )
+        further = (replace(known, active=False) for known in other.classes[len(self.classes) :])
+        return Vocabulary((*self.classes, *further), self.revision + 1)
 
 
 def _aged(known: NamedClass, stamp: float, forget_after: float) -> NamedClass:

@@ -2,7 +2,7 @@ from functools import partial
 from queue import SimpleQueue
 from threading import Event
 
-from vfss_ros.ros.worker import Worker
+from vfss_ros.streaming.worker import Worker
 
 
 def test_a_busy_worker_goes_on_with_the_newest_job():

@@ -1,0 +1,1 @@
+"""Masks for planners: regions, points in space, and a few fixed groups. Free of ROS."""
