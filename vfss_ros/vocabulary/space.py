@@ -43,6 +43,10 @@ class NameSpace:
         self.priors = self.priors_of(self.names)
         self.foreign = ~np.isin(self.rivals.names, self.names)
 
+    def entry(self, name: str) -> Entry | None:
+        """Return the lexicon's row for `name`, if it has one."""
+        return self._entries[self._rows[name]] if name in self._rows else None
+
     def everyday_name(self, name: str) -> str | None:
         """Return the name that `name` is reported under, if the lexicon has it."""
         return self._entries[self._rows[name]].parent if name in self._rows else None
