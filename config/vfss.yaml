@@ -3,8 +3,9 @@
 /**:
   ros__parameters:
     # `accurate` runs the full model on every frame. `realtime` runs a lighter one on keyframes and
-    # tracks between them. `auto` is `realtime` for a stream on a CPU, and `accurate` otherwise.
-    profile: "auto"  # auto, realtime, accurate
+    # tracks between them. `paper` is RAM++ and CAT-Seg, for a GPU. `auto` is `realtime` for a
+    # stream on a CPU, and `accurate` otherwise.
+    profile: "auto"  # auto, realtime, accurate, paper
 
     # Where the networks run. `auto` takes CUDA if it works.
     device: "auto"  # auto, cpu, cuda
@@ -12,14 +13,42 @@
     # Keep the whole process on this many CPU cores. 0 takes all.
     cores: 0  # 0 to 1024
 
-    # What finds the names.
-    tagger: "lexicon"  # lexicon
+    # What finds the names. `auto` is `lexicon`, or `ram` in the profile `paper`.
+    tagger: "auto"  # auto, lexicon, ram, cased, vlm
 
-    # What places the names.
-    segmenter: "dense"  # dense
+    # What places the names. `auto` is `dense`, or `catseg` in the profile `paper`.
+    segmenter: "auto"  # auto, dense, catseg
+
+    # What `vlm_model` adds to the names for the segmenter.
+    text: "plain"  # plain, caption, class_adjectives, instance_adjectives
+
+    # A CAT-Seg checkpoint, by path or hub name. Empty: the official ViT-B/16 in the profile
+    # `paper`, and otherwise the shipped one for the default backbone.
+    catseg_model: ""  # a string
+
+    # A RAM++ checkpoint, by path or hub name. Empty: the official one.
+    ram_model: ""  # a string
+
+    # A file from `vfss database`. Empty: the lexicon's words.
+    cased_database: ""  # a string
+
+    # An image-text-to-text model of transformers, by folder or hub name.
+    vlm_model: "HuggingFaceTB/SmolVLM-256M-Instruct"  # a string
+
+    # When an answer of it is cut short.
+    vlm_seconds: 20.0  # 0.1 to 600
 
     # A fixed list of names, which get the ids 1, 2, ... Empty: discover names.
     classes: [""]  # a list of strings
+
+    # Run the tagger. Without it, only `pins` are looked for.
+    discover: true  # true, false; live
+
+    # Names that are always looked for.
+    pins: [""]  # a list of strings; live
+
+    # Names that are never used, even if pinned.
+    blocks: [""]  # a list of strings; live
 
     # A file of names to discover, in place of the built-in ones.
     lexicon: ""  # a string
@@ -39,7 +68,27 @@
     # Pixels below this confidence are unlabelled (0).
     min_confidence: 0.1  # 0 to 1; live
 
-    # The most frames to segment a second. 0 takes all.
+    # Names of several cameras, each of which goes before its topics, as in `front/image` and
+    # `~/front/mask`. Empty: one camera.
+    cameras: [""]  # a list of strings
+
+    # Send keyframes to a `tagger_node` for their names, in place of `tagger`.
+    remote_tagger: false  # true, false
+
+    # A file that keeps the ids across restarts: read at start if it exists, and written with every
+    # new name.
+    vocabulary_file: ""  # a string
+
+    # A YAML file that changes the planner's groups.
+    groups_file: ""  # a string
+
+    # The groups in `~/planner/obstacles`.
+    obstacle_groups: ["obstacle", "living", "hazard", "unknown"]  # a list of strings; live
+
+    # The least confidence at which ground is traversable.
+    planner_confidence: 0.5  # 0 to 1; live
+
+    # The most frames of a camera to segment a second. 0 takes all.
     max_rate: 0.0  # 0 to 1000; live
 
     # Quality of `~/overlay/compressed`.

@@ -1,4 +1,7 @@
-"""Start the node on a camera topic, and rviz if asked."""
+"""Start the node on one camera or on several, and rviz if asked."""
+
+import posixpath
+from itertools import zip_longest
 
 from ament_index_python import get_package_share_path
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
@@ -10,24 +13,54 @@ from launch import LaunchContext, LaunchDescription
 
 CONFIG = get_package_share_path("vfss_ros") / "config"
 
+OVERRIDES = {
+    "profile": "auto, realtime, accurate or paper.",
+    "device": "auto, cpu or cuda.",
+    "tagger": "auto, lexicon, ram, cased or vlm.",
+    "segmenter": "auto, dense or catseg.",
+    "remote_tagger": "true to take names from a tagger_node.",
+    "vocabulary_file": "A file that keeps the ids across restarts.",
+    "groups_file": "A YAML file that changes the planner's groups.",
+    "use_sim_time": "true to follow /clock.",
+}
 ARGUMENTS = {
-    "image_topic": ("image", "The camera's Image or CompressedImage topic."),
+    "image_topic": ("", "The camera's Image or CompressedImage topic. Empty: image."),
+    "depth_topic": ("", "Depth that is registered to that image. Empty: depth."),
+    "camera_info_topic": ("", "The image's CameraInfo. Empty: camera_info, beside the image."),
+    "cameras": ("", "Names for several cameras, as a,b. The topics are then lists too."),
     "namespace": ("", "The node's namespace."),
     "params_file": (str(CONFIG / "vfss.yaml"), "A parameter file."),
-    "profile": ("", "auto, realtime or accurate. Empty: as in the parameter file."),
-    "device": ("", "auto, cpu or cuda. Empty: as in the parameter file."),
-    "use_sim_time": ("", "true to follow /clock. Empty: as in the parameter file."),
-    "rviz": ("false", "true to show the overlay in rviz."),
+    "rviz": ("false", "true to show the overlay, the cloud and the names in rviz."),
+    **{
+        name: ("", f"{about} Empty: as in the parameter file.") for name, about in OVERRIDES.items()
+    },
 }
+
+
+def _words(text: str) -> list[str]:
+    """Read `a,b` or `[a, b]`."""
+    return [word.strip(" '\"") for word in text.strip("[] ").split(",")] if text else []
+
+
+def _remappings(given: dict[str, str]) -> list[tuple[str, str]]:
+    prefixes = [f"{camera}/" for camera in _words(given["cameras"])] or [""]
+    topics = [_words(given[f"{name}_topic"]) for name in ("image", "depth", "camera_info")]
+    remappings = {}
+    for prefix, image, depth, info in zip_longest(prefixes, *topics):
+        if prefix is None:
+            raise ValueError(f"there are more topics than the {len(prefixes)} in cameras:=")
+        folder = posixpath.dirname((image or f"{prefix}image").removesuffix("/compressed"))
+        beside = posixpath.join(folder, "camera_info")
+        chosen = {"image": image, "depth": depth, "camera_info": info or beside}
+        remappings |= {prefix + name: topic for name, topic in chosen.items() if topic}
+    return list(remappings.items())
 
 
 def _nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    overrides = {
-        name: LaunchConfiguration(name)
-        for name in ("profile", "device", "use_sim_time")
-        if given[name]
-    }
+    overrides = {name: LaunchConfiguration(name) for name in OVERRIDES if given[name]}
+    if given["cameras"]:
+        overrides["cameras"] = _words(given["cameras"])
     segmenter = Node(
         package="vfss_ros",
         executable="segment_node",
@@ -35,7 +68,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
         # Among `parameters`, a file that does not exist would be passed over with a warning.
         ros_arguments=["--params-file", given["params_file"]],
         parameters=[overrides],
-        remappings=[("image", given["image_topic"])],
+        remappings=_remappings(given),
         output="screen",
     )
     rviz = Node(

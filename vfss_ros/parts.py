@@ -62,7 +62,6 @@ class Parts:
         threads = max(1, cores - frame_threads) if overlapping else cores
         self.profile, self.engine = profile, engine
         self.kit = Kit(settings, profile, engine, space, threads)
-        self.segmenter: Segmenter = resolve_name(SEGMENTERS[settings.chosen_segmenter])(self.kit)
 
         @cache
         def painter(name: str, batch: int = 1) -> Network:
@@ -77,6 +76,13 @@ class Parts:
         """The chosen tagger, which a fixed list never loads."""
         tagger: Tagger = resolve_name(TAGGERS[self.kit.settings.chosen_tagger])(self.kit)
         return tagger
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        """The chosen segmenter."""
+        build = resolve_name(SEGMENTERS[self.kit.settings.chosen_segmenter])
+        segmenter: Segmenter = build(self.kit)
+        return segmenter
 
     @cached_property
     def describer(self) -> "Describer | None":

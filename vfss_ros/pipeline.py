@@ -18,6 +18,7 @@ from vfss_ros.streaming.names import Names
 from vfss_ros.streaming.stream import Stream
 from vfss_ros.tagging.tagger import Tagger
 from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.vocabulary.registry import Tag
 from vfss_ros.vocabulary.space import NameSpace
 
 __all__ = ["Pipeline", "Segmentation", "Settings", "Stream", "segment"]
@@ -41,6 +42,11 @@ class Pipeline:
         listed, parts = self._listed(classes), self._parts("accurate", live=False)
         names = Names(parts, listed)
         return stills.segment(parts, names, self._still_view(parts, image), self.settings)
+
+    def tag(self, image: Image) -> list[Tag]:
+        """Return the names of what an RGB image shows, without placing them."""
+        parts = self._parts("accurate", live=False)
+        return parts.tagger.tag(self._still_view(parts, image))
 
     def locate(self, image: Image, phrase: str) -> Segmentation:
         """Mark what `phrase` describes with id 1. If it is not in view, `classes` is empty."""

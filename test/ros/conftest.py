@@ -39,8 +39,9 @@ class Remote:
         self.wait(lambda: self.status and text in self.status.message, f"a status with {text!r}")
         return {entry.key: entry.value for entry in self.status.values}
 
-    def listen(self, *topics):
-        return self.cleanups.enter_context(closing(Listener(self.client, topics, source=self.name)))
+    def listen(self, *topics, camera=""):
+        listener = Listener(self.client, topics, source=f"{self.name}/{camera}".rstrip("/"))
+        return self.cleanups.enter_context(closing(listener))
 
     def play(self, *frames, topic=None, **options):
         player = Player(self.client, topic or self.camera, list(frames), rate=10, **options)

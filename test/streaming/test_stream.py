@@ -1,13 +1,16 @@
 import threading
 import time
+from queue import SimpleQueue
 
 import cv2
 import numpy as np
 import pytest
 from skimage import data
 
+from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Settings
 from vfss_ros.tagging.lexicon import LexiconTagger
+from vfss_ros.vocabulary.registry import Tag
 
 CAT = cv2.resize(data.chelsea(), (640, 480))
 GARAGE = data.stereo_motorcycle()[0]
@@ -94,3 +97,90 @@ def test_frames_go_on_while_the_tagger_is_stuck_and_after_it_fails(pipeline, mon
         assert named(result, "cat").any()
         assert stream.status.last_error == "MemoryError: no room"
         until(stream, GARAGE, lambda result: named(result, "motorcycle").any())
+
+
+class SlowTagger:
+    """Says what the test puts in its mouth, once it has."""
+
+    slow = True
+
+    def __init__(self):
+        self.answers = SimpleQueue()
+
+    def tag(self, _):
+        return [Tag(name) for name in self.answers.get(timeout=60)]
+
+
+def test_keyframes_go_on_with_the_last_names_while_a_slow_tagger_thinks(pipeline):
+    tagger = SlowTagger()
+    with pipeline.stream(live=True, tagger=tagger) as stream:
+        stream.settings = Settings(forget_after=0)
+        tagger.answers.put(["motorcycle", "cat"])
+        until(stream, GARAGE, lambda result: result and named(result, "motorcycle").any())
+        until(stream, CAT, lambda result: named(result, "cat").mean() > 0.7)
+        for _ in range(9):
+            tagger.answers.put(["animal"])
+        result = until(stream, CAT, lambda result: named(result, "animal").mean() > 0.7)
+    assert [known.name for known in result.vocabulary.active] == ["animal"]
+
+
+def test_pins_and_blocks_take_effect_on_a_still_view(pipeline):
+    stream = pipeline.stream()
+    before = stream.process(CAT, 0).classes[0]
+    stream.settings = Settings(blocks=["Cat"], pins=["giraffe", "pet"])
+    result = stream.process(CAT, 0.6)
+    assert not named(result, "cat").any()
+    assert {"giraffe", "pet"} <= {known.name for known in result.vocabulary.active}
+    assert not named(result, "giraffe").any()
+    stream.settings = Settings()
+    assert stream.process(CAT, 1.2).classes[0].id == before.id
+
+
+def test_with_the_tagger_off_only_pins_are_looked_for(pipeline):
+    stream = pipeline.stream()
+    stream.process(GARAGE, 0)
+    stream.settings = Settings(discover=False, pins=["vehicle"])
+    result = stream.process(GARAGE, 0.6)
+    assert [known.name for known in result.vocabulary.active] == ["vehicle"]
+    assert named(result, "vehicle")[250, 370]
+
+
+def test_a_reset_forgets_what_was_seen_but_no_id(pipeline):
+    stream = pipeline.stream()
+    before = stream.process(GARAGE, 0).vocabulary.classes
+    stream.reset()
+    after = stream.process(CAT, 0.01).vocabulary
+    assert [k.name for k in after.classes[: len(before)]] == [k.name for k in before]
+    assert "motorcycle" not in {known.name for known in after.active}
+
+
+def test_cameras_share_ids_and_a_batch_equals_its_frames_one_by_one(pipeline):
+    stream = pipeline.stream(cameras=["left", "right"])
+    frames = {"left": (CAT, 0.0), "right": (GARAGE, 0.0)}
+    stream.process_batch(frames)
+    together = stream.process_batch(frames)
+    assert [together[name].classes[0].name == "cat" for name in frames] == [True, False]
+    assert together["left"].vocabulary is together["right"].vocabulary
+    for name, frame in frames.items():
+        assert (stream.process(*frame, name).mask == together[name].mask).mean() > 0.995
+    with pytest.raises(VfssError, match="no camera is called 'rear'"):
+        stream.process(CAT, 0, "rear")
+
+
+def test_a_still_gets_the_stream_s_ids_and_leaves_it_alone(pipeline):
+    stream = pipeline.stream()
+    before = stream.process(GARAGE, 0)
+    still = stream.segment(CAT)
+    assert named(still, "cat").mean() > 0.7
+    assert still.vocabulary is stream.vocabulary
+    assert stream.vocabulary.active == before.vocabulary.active
+
+
+def test_a_phrase_is_located_in_the_frame_that_is_given(pipeline):
+    stream = pipeline.stream()
+    stream.process(GARAGE[:480, :640], 0)
+    moved = stream.locate("motorbike", GARAGE[:480, 80:720], 0.1)
+    expected = named(stream.process(GARAGE[:480, 80:720], 0.1), "motorcycle")
+    assert (expected & (moved.mask == 1)).sum() / (expected | (moved.mask == 1)).sum() > 0.75
+    assert not stream.locate("motorbike", CAT, 5).classes
+    assert stream.locate("cat", CAT, 5).classes

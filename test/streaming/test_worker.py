@@ -26,3 +26,18 @@ def test_a_failure_is_reported_and_the_next_job_runs():
     worker.offer(partial(done.put, "next"))
     assert done.get(timeout=10) == "next"
     worker.close()
+
+
+def test_keys_take_turns_however_often_one_offers():
+    done, release = SimpleQueue(), Event()
+    worker = Worker("test", done.put)
+    worker.offer(lambda: (done.put("first"), release.wait(10)), "eager")
+    assert done.get(timeout=10) == "first"
+    assert worker.renew(partial(done.put, "dropped"), "eager")
+    assert not worker.renew(partial(done.put, "dropped"), "quiet")
+    for job, key in (("stale", "quiet"), ("eager 1", "eager"), ("eager 2", "eager")):
+        worker.offer(partial(done.put, job), key)
+    assert worker.renew(partial(done.put, "quiet"), "quiet")
+    release.set()
+    assert [done.get(timeout=10) for _ in range(2)] == ["quiet", "eager 2"]
+    worker.close()

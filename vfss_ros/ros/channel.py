@@ -1,119 +1,150 @@
-"""One camera's way through the node: subscription, newest frame, stream, outputs."""
+"""One camera's way through the node: subscriptions, newest frame, outputs."""
 
+import math
+import threading
 import time
-from functools import partial
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
-from rclpy.clock import Clock, ClockType
+import numpy as np
+from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
 from vfss_ros.errors import VfssError
-from vfss_ros.pipeline import Stream
-from vfss_ros.ros.camera import Camera
-from vfss_ros.ros.diagnostics import Health
-from vfss_ros.ros.faults import Faults, explain
+from vfss_ros.result import Segmentation
+from vfss_ros.ros.camera import PATIENCE, Camera
+from vfss_ros.ros.depth import DepthCamera
+from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.images import message_to_rgb
+from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.ros.meters import Meter, Throttle
-from vfss_ros.ros.outputs import OVERLAYS, TOPICS, Outputs
-from vfss_ros.ros.settings import NodeSettings
-from vfss_ros.streaming.worker import Worker
+from vfss_ros.runtime.view import check_image
 
-FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
+AWAKE = 30.0  # seconds for which a question keeps the camera subscribed
+WAKING = 3.0  # seconds that it waits for a frame
+
+
+class Frame(NamedTuple):
+    """A decoded frame. `stamp` is its header's in seconds, and `taken` is on the steady clock."""
+
+    image: NDArray[np.uint8]
+    header: Header
+    stamp: float
+    taken: float
 
 
 class Channel:
-    """Feeds `stream` from the `image` topic until closed, whenever an output has a subscriber.
+    """Reads the camera `name` while someone wants an output, and calls `on_frame` for each."""
 
-    The executor only hands frames over. One thread segments them and another draws overlays, so
-    neither a slow model nor a viewer holds anything else up.
-    """
+    def __init__(self, node: Node, name: str, loaded: Loaded, on_frame: Callable[[], None]) -> None:
+        self.name, self.outputs = name, loaded.outputs[name]
+        self._node, self._loaded, self._on_frame = node, loaded, on_frame
+        self._waiting: deque[Image | CompressedImage] = deque(maxlen=1)
+        self._newest: Frame | None = None
+        self._arrived = threading.Condition()
+        self._asked = -math.inf
+        self._throttle, self._masks, self._age = Throttle(), Meter(), 0.0
+        self._bad_frames = Faults(f"bad frame{name and f' from {name}'}", node.get_logger().error)
+        self._camera = Camera(node, f"{self.outputs.prefix}image", self._receive)
+        self._depth = DepthCamera(node, self.outputs.prefix)
 
-    def __init__(
-        self, node: Node, stream: Stream, outputs: Outputs, settings: NodeSettings
-    ) -> None:
-        self.settings = settings
-        self._node = node
-        self._stream = stream
-        self._outputs = outputs
+    def wanted(self) -> bool:
+        """Whether anyone subscribes to an output, or has lately asked a question."""
+        asked = time.monotonic() - self._asked < AWAKE
+        return asked or self.outputs.wanted() or self._loaded.names.wanted()
 
-        log = node.get_logger()
-        self._bad_frames = Faults("bad frame", log.error)
-        self._failures = Faults("segmentation failed", log.error)
-        self._tagger_failures = Faults("tagging failed, so the old names stay", log.error)
-        self._earlier_tagger_failures = stream.status.keyframe_errors
-        self._masks = Meter()
-        self._age = 0.0
-
-        self._throttle = Throttle()
-        self._segmenter = Worker("segmenter", self._report)
-        self._painter = Worker("painter", self._report)
-        self._camera = Camera(node, "image", self._offer)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(FOLLOW_PERIOD, self._follow, clock=steady)
+    def follow(self) -> None:
+        """Subscribe to what is published now, if it is wanted."""
+        if not (wanted := self.wanted()):
+            self._newest = None
+        self._depth.follow(wanted=wanted)
+        self._camera.follow(wanted=wanted)
 
     def close(self) -> None:
-        """Stop. Nothing is published once this returns."""
-        self._node.destroy_timer(self._timer)
+        """Unsubscribe."""
         self._camera.close()
-        self._segmenter.close()
-        self._painter.close()
+        self._depth.close()
 
-    def check(self) -> Health:
-        """Log new problems, and sum up how things are."""
-        status, camera = self._stream.status, self._camera
-        counted = self._earlier_tagger_failures + self._tagger_failures.total
-        if status.keyframe_errors > counted:
-            self._tagger_failures.report(status.last_error, status.keyframe_errors - counted)
-        if missing_frames := camera.problem():
-            self._node.get_logger().warning(missing_frames, throttle_duration_sec=30)
-        return Health(
-            state="segmenting" if self._outputs.wanted(*TOPICS) else "idle: no subscriber",
-            errors=(self._failures.problem(),),
-            warnings=(missing_frames, self._bad_frames.problem(), self._tagger_failures.problem()),
-            values={
-                "profile": status.profile,
-                "device": status.device,
-                "topic": camera.source.topic if camera.source else camera.topic,
-                "frame_rate": round(camera.received.rate, 1),
-                "mask_rate": round(self._masks.rate, 1),
-                "mask_age_ms": round(1000 * self._age),
-                "frames": camera.received.total,
-                "lost_frames": camera.lost.total,
-                "bad_frames": self._bad_frames.total,
-                "failures": self._failures.total,
-                "keyframes": status.keyframes,
-                "keyframe_errors": status.keyframe_errors,
-                "names": len(self._outputs.vocabulary.classes),
-                "active_names": len(self._outputs.vocabulary.active),
-            }
-            | {f"{stage}_ms": round(1000 * s, 1) for stage, s in status.stage_seconds.items()},
-        )
+    def take(self) -> Frame | None:
+        """Decode the frame that waits, if there is one and it is sound. Call it from one thread."""
+        if not self._waiting:
+            return None
+        message = self._waiting.pop()
+        try:
+            check_image(image := message_to_rgb(message))
+        except VfssError as error:
+            self._bad_frames.report(str(error))
+            return None
+        stamp = stamp_to_seconds(message.header.stamp) or self._now()  # Some cameras leave it at 0.
+        with self._arrived:
+            frame = self._newest = Frame(image, message.header, stamp, time.monotonic())
+            self._arrived.notify_all()
+        return frame
 
-    def _follow(self) -> None:
-        self._camera.follow(wanted=self._outputs.wanted(*TOPICS))
+    def newest(self) -> Frame:
+        """Return the newest frame, and wake the camera for it if need be."""
+        self._asked = time.monotonic()
 
-    def _offer(self, frame: Image | CompressedImage) -> None:
-        if self._throttle.admits(time.monotonic(), self.settings.max_rate):
-            self._segmenter.offer(partial(self._segment, frame))
+        def recent() -> Frame | None:
+            frame = self._newest
+            return frame if frame and time.monotonic() - frame.taken < PATIENCE else None
 
-    def _segment(self, frame: Image | CompressedImage) -> None:
-        image, header = message_to_rgb(frame), frame.header
-        stamp = stamp_to_seconds(header.stamp) or self._now()  # Some cameras leave it at 0.
-        result = self._stream.process(image, stamp)
-        if result is None:
-            return
-        self._outputs.publish_labels(result, header, self.settings.min_confidence)
+        with self._arrived:
+            if not (frame := self._arrived.wait_for(recent, WAKING)):
+                raise VfssError(f"no frames on {self._camera.topic}")
+        return frame
+
+    def points_for(self, frame: Frame) -> NDArray[np.float32] | None:
+        """Return where the pixels of `frame` lie, if there is depth. It may wait a little."""
+        return self._depth.points_for(frame.header, (frame.image.shape[1], frame.image.shape[0]))
+
+    def publish_labels(self, frame: Frame, result: Segmentation) -> None:
+        """Publish the names if they have changed, and only then the mask that uses them."""
+        threshold = self._loaded.settings.min_confidence
+        self._loaded.names.publish(result.vocabulary, frame.header, threshold)
+        self.outputs.publish_labels(result, frame.header)
         self._masks.add()
-        self._age = self._now() - stamp
-        if self._outputs.wanted(*OVERLAYS):
-            quality = self.settings.jpeg_quality
-            paint = partial(self._outputs.publish_overlay, image, result, header, quality)
-            self._painter.offer(paint)
+        self._age = self._now() - frame.stamp
 
-    def _report(self, error: Exception) -> None:
-        faults = self._bad_frames if isinstance(error, VfssError) else self._failures
-        faults.report(explain(error))
+    def publish_overlay(self, frame: Frame, result: Segmentation) -> None:
+        """Draw `result` on `frame`."""
+        quality = self._loaded.settings.jpeg_quality
+        self.outputs.publish_overlay(frame.image, result, frame.header, quality)
+
+    def publish_geometry(self, frame: Frame, result: Segmentation) -> None:
+        """Publish all that may use depth, the planner's topics first."""
+        points = self.points_for(frame)
+        self.outputs.planner.publish(result, points, frame.header, self._loaded.settings)
+        self.outputs.scene.publish(frame.image, result, points, frame.header)
+
+    def problems(self) -> tuple[str, ...]:
+        """Log missing frames, and return all that is wrong. "" is no problem."""
+        if missing_frames := self._camera.problem():
+            self._node.get_logger().warning(missing_frames, throttle_duration_sec=30)
+        return missing_frames, self._bad_frames.problem(), self._depth.problem()
+
+    def figures(self) -> dict[str, object]:
+        """Return rates and counts, behind the camera's name."""
+        camera = self._camera
+        figures = {
+            "topic": camera.source.topic if camera.source else camera.topic,
+            "frame_rate": round(camera.received.rate, 1),
+            "mask_rate": round(self._masks.rate, 1),
+            "mask_age_ms": round(1000 * self._age),
+            "frames": camera.received.total,
+            "lost_frames": camera.lost.total,
+            "bad_frames": self._bad_frames.total,
+        }
+        return {self.outputs.prefix + key: value for key, value in figures.items()}
+
+    def _receive(self, message: Image | CompressedImage) -> None:
+        if self._throttle.admits(time.monotonic(), self._loaded.settings.max_rate):
+            self._waiting.append(message)
+            self._on_frame()
 
     def _now(self) -> float:
         return stamp_to_seconds(self._node.get_clock().now().to_msg())

@@ -1,24 +1,28 @@
-"""The node's process: start, spin, and a quiet exit. Imports come late, to be covered by that."""
+"""A node's process: start, spin, and a quiet exit. Imports come late, to be covered by that."""
 
 import ctypes
+import os
 import signal
 import sys
+import threading
 from contextlib import suppress
+from pkgutil import resolve_name
 
 from vfss_ros.errors import VfssError
 from vfss_ros.ros.faults import explain
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+GRACE = 3.0  # seconds that work in hand may take, after a signal
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
-def main() -> int:
-    """Run the node until a signal stops it, and return the exit code."""
+def main(node_class: str) -> int:
+    """Run the node `module:Class` until a signal stops it, and return the exit code."""
     for number in STOP_SIGNALS:
         signal.signal(number, _interrupt)
     try:
         with suppress(KeyboardInterrupt):
-            _run()
+            _run(node_class)
     except (VfssError, ImportError, RuntimeError) as error:
         # An extension module that is interrupted while it loads reports that as its own failure.
         if signal.getsignal(signal.SIGINT) is _interrupt:
@@ -31,6 +35,10 @@ def _interrupt(*_: object) -> None:
     """Unwind the main thread, once: Ctrl-C comes both from the terminal and from `ros2 launch`."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
+    # A large model cannot be stopped in mid-thought.
+    deadline = threading.Timer(GRACE, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
     raise KeyboardInterrupt
 
 
@@ -41,27 +49,26 @@ def _reuse_frame_buffers() -> None:
     mallopt(M_TRIM_THRESHOLD, 64 << 20)
 
 
-def _run() -> None:
+def _run(node_class: str) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    from vfss_ros.ros.node import SegmentNode
     from vfss_ros.ros.qos import allow_large_images
 
+    make_node = resolve_name(node_class)
     _reuse_frame_buffers()
     allow_large_images()
     # rclpy's own handlers would shut the context down under threads that are still publishing.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = SegmentNode()
+    node = make_node()
     try:
-        if node.settings.autostart and not node.start():
-            raise VfssError("the node did not start")
+        node.start()
         while True:
             try:
                 rclpy.spin(node)
             except RuntimeError as error:  # how rclpy meets a request for an invalid transition
                 node.get_logger().error(explain(error))
     finally:
-        node.on_cleanup()
+        node.stop()
         node.destroy_node()
         rclpy.shutdown()

@@ -21,7 +21,7 @@ def seconds_to_stamp(seconds: float) -> Time:
 
 def vocabulary_to_classes(vocabulary: Vocabulary, header: Header) -> DiscoveredClasses:
     """Return all that is known about every id."""
-    classes = [_to_discovered_class(known) for known in vocabulary.classes]
+    classes = [class_to_message(known) for known in vocabulary.classes]
     return DiscoveredClasses(header=header, revision=vocabulary.revision, classes=classes)
 
 
@@ -31,7 +31,8 @@ def vocabulary_to_label_info(vocabulary: Vocabulary, header: Header, threshold: 
     return LabelInfo(header=header, class_map=names, threshold=threshold)
 
 
-def _to_discovered_class(known: NamedClass) -> DiscoveredClass:
+def class_to_message(known: NamedClass) -> DiscoveredClass:
+    """Return all that is known about one id."""
     red, green, blue = (level / 255 for level in known.colour)
     return DiscoveredClass(
         id=known.id,

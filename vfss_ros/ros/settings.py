@@ -1,17 +1,59 @@
 """The pipeline's settings, and those that only a node has."""
 
-from typing import Any
+import re
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from vfss_ros.settings import Settings
+from vfss_ros.settings import NameList, Settings
+
+MAX_CAMERAS = 16
+
+
+def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in cameras if name.strip())
+    for name in names:
+        if names.count(name) > 1 or not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,39}", name):
+            raise ValueError(f"{name[:40]!r} must be there once, and be a word such as front_left")
+    return names
 
 
 class NodeSettings(Settings):
     """Every ROS parameter of the node."""
 
+    cameras: Annotated[tuple[str, ...], AfterValidator(_check_cameras)] = Field(
+        (),
+        max_length=MAX_CAMERAS,
+        frozen=True,
+        description="Names of several cameras, each of which goes before its topics, as in "
+        "`front/image` and `~/front/mask`. Empty: one camera.",
+    )
+    remote_tagger: bool = Field(
+        default=False,
+        frozen=True,
+        description="Send keyframes to a `tagger_node` for their names, in place of `tagger`.",
+    )
+    vocabulary_file: str = Field(
+        "",
+        frozen=True,
+        description="A file that keeps the ids across restarts: read at start if it exists, and "
+        "written with every new name.",
+    )
+    groups_file: str = Field(
+        "", frozen=True, description="A YAML file that changes the planner's groups."
+    )
+    obstacle_groups: NameList = Field(
+        ("obstacle", "living", "hazard", "unknown"),
+        description="The groups in `~/planner/obstacles`.",
+    )
+    planner_confidence: float = Field(
+        0.5, ge=0.0, le=1.0, description="The least confidence at which ground is traversable."
+    )
     max_rate: float = Field(
-        0.0, ge=0.0, le=1000.0, description="The most frames to segment a second. 0 takes all."
+        0.0,
+        ge=0.0,
+        le=1000.0,
+        description="The most frames of a camera to segment a second. 0 takes all.",
     )
     jpeg_quality: int = Field(85, ge=1, le=100, description="Quality of `~/overlay/compressed`.")
     autostart: bool = Field(

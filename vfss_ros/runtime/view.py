@@ -15,11 +15,16 @@ class View:
 
     def __init__(self, image: Image, engine: Engine, encode: Callable[[Held], Held]) -> None:
         """Copy `image`, so that the caller may reuse its buffer."""
-        _check(image)
+        check_image(image)
         self.size_wh: tuple[int, int] = image.shape[1], image.shape[0]
         self.pixels = engine.put(image)
-        self._encode = encode
+        self._engine, self._encode = engine, encode
         self._cells: Held = None
+
+    @property
+    def image(self) -> Image:
+        """The pixels, as a NumPy array."""
+        return self._engine.get(self.pixels)
 
     @property
     def cells(self) -> Held:
@@ -29,7 +34,8 @@ class View:
         return self._cells
 
 
-def _check(image: Image) -> None:
+def check_image(image: Image) -> None:
+    """Refuse what is not an RGB image of a size that we take."""
     if not isinstance(image, np.ndarray):
         raise VfssError(f"expected an RGB image as a NumPy array, got {type(image).__name__}")
     if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:

@@ -35,7 +35,7 @@ class Names:
 
     def __init__(self, parts: Parts, listed: Sequence[str], tagger: Tagger | None = None) -> None:
         self.vocabulary = Vocabulary()
-        self._parts, self._listed = parts, listed
+        self._parts, self._listed, self._segmenter = parts, listed, parts.segmenter
         self._tagger = None if listed else tagger or parts.tagger
         self._describer = parts.describer
         self._lock = threading.Lock()
@@ -55,8 +55,7 @@ class Names:
         if not self._describer:
             return Sighting(stamp, tags)
         names = [tag.name for tag in self._wanted(tags, settings)]
-        image = self._parts.engine.get(view.pixels)
-        return Sighting(stamp, tags, self._describer.describe(image, names))
+        return Sighting(stamp, tags, self._describer.describe(view.image, names))
 
     def look_for(self, sighting: Sighting, settings: Settings) -> Query:
         """Take `sighting` into the vocabulary, and return a query for all that is active."""
@@ -81,7 +80,7 @@ class Names:
         )
         prepared = self._prepared
         if prepared is None or prepared[0] != request:
-            prepared = self._prepared = request, self._parts.segmenter.prepare(request)
+            prepared = self._prepared = request, self._segmenter.prepare(request)
         return prepared[1]
 
     def register(self, names: Sequence[str], stamp: float) -> Vocabulary:

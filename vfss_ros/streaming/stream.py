@@ -129,14 +129,13 @@ class Stream:
         view = scored = self._parts.kit.view(image)
         if last := self._camera(camera).keyframe:
             keyframe, taken = last
-            pixels = self._parts.engine.get(keyframe.pixels)
-            if abs(stamp - taken) < RECENT or is_unchanged(image, pixels):
+            if abs(stamp - taken) < RECENT or is_unchanged(image, keyframe.image):
                 scored = keyframe
         return locate(self._parts, phrase, view, partial(self._follower.ask, scored))
 
     def reset(self) -> None:
         """Forget what was seen, and look afresh. Ids keep their meanings."""
-        self._cameras = {name: _Camera(name) for name in self._cameras}
+        self._cameras = {name: _Camera(name, sighting=Sighting(0.0)) for name in self._cameras}
         self._names.reset()
 
     def adopt(self, vocabulary: Vocabulary) -> None:
@@ -166,8 +165,8 @@ class Stream:
                 self._workers[1].offer(partial(self._think, camera, view, stamp), camera.name)
             else:
                 camera.sighting = self._names.sight(view, stamp, settings)
-            if camera.sighting is not None:
-                query = self._names.look_for(camera.sighting, settings)
+            if camera.sighting or settings.pins:
+                query = self._names.look_for(camera.sighting or Sighting(stamp), settings)
                 camera.memory = self._follower.memorise(view, query, picture)
                 camera.keyframe = view, stamp
                 self._keyframes += 1

@@ -1,4 +1,4 @@
-"""A channel in this process, where a failure can be injected and the order of messages seen."""
+"""A dispatcher in this process, where a failure can be injected and the order of messages seen."""
 
 from contextlib import closing
 
@@ -6,18 +6,17 @@ import numpy as np
 import pytest
 from rclpy.publisher import Publisher
 
-from vfss_ros.pipeline import Pipeline
-from vfss_ros.ros.channel import Channel
+from vfss_ros.ros.dispatcher import Dispatcher
 from vfss_ros.ros.images import image_to_array
-from vfss_ros.ros.outputs import Outputs
+from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.rig import Listener, Player, spin_until
 from vfss_ros.ros.settings import NodeSettings
 
 
 @pytest.fixture
-def stream():
-    with closing(Pipeline(NodeSettings()).stream(live=True)) as stream:
-        yield stream
+def loaded(client):
+    with closing(Loaded(client, NodeSettings())) as loaded:
+        yield loaded
 
 
 @pytest.fixture
@@ -27,16 +26,15 @@ def listener(client):
 
 
 @pytest.fixture
-def channel(client, stream, frame):
+def dispatcher(client, loaded, frame):
     with (
-        closing(Outputs(client)) as outputs,
-        closing(Channel(client, stream, outputs, NodeSettings())) as channel,
+        closing(Dispatcher(client, loaded)) as dispatcher,
         closing(Player(client, "image", [frame], rate=10)),
     ):
-        yield channel
+        yield dispatcher
 
 
-@pytest.mark.usefixtures("channel")
+@pytest.mark.usefixtures("dispatcher")
 def test_an_id_is_named_before_a_mask_uses_it(client, listener, monkeypatch):
     sent, publish = [], Publisher.publish
 
@@ -57,15 +55,15 @@ def test_an_id_is_named_before_a_mask_uses_it(client, listener, monkeypatch):
             assert 0 < np.max(image_to_array(message)) <= min(classes, labels)
 
 
-def test_a_failing_segmenter_is_an_error_and_recovers(client, stream, channel, listener):
+def test_a_failing_segmenter_is_an_error_and_recovers(client, loaded, dispatcher, listener):
     def run_out_of_memory(*_):
         raise MemoryError("the device is full")
 
-    stream.process = run_out_of_memory
-    spin_until(client, lambda: any(channel.check().errors), "an error")
-    assert channel.check().errors == ("segmentation failed: MemoryError: the device is full",)
+    loaded.stream.process_batch = run_out_of_memory
+    spin_until(client, lambda: any(dispatcher.check().errors), "an error")
+    assert dispatcher.check().errors == ("segmentation failed: MemoryError: the device is full",)
     assert not listener.ages
 
-    del stream.process
+    del loaded.stream.process_batch
     spin_until(client, lambda: listener.ages, "a mask")
-    assert channel.check().values["bad_frames"] == 0
+    assert dispatcher.check().values["bad_frames"] == 0

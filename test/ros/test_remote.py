@@ -1,0 +1,56 @@
+"""The tagger as a node of its own, in another network namespace, behind a cable that is pulled."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from ament_index_python import get_package_prefix
+from vfss_ros.msg import Tag, Tags
+
+from vfss_ros.ros.remote import MAX_TAGS, message_to_tags
+
+# Two new namespaces whose only link is each other. Shared memory would cross it, so each has its
+# own. Every process ends with the PID namespace.
+TWO_MACHINES = """
+set -e
+mount -t tmpfs tmpfs /dev/shm; mount -t tmpfs tmpfs /run
+ip netns add workstation
+ip link add cable type veth peer name cable netns workstation
+for machine in "1" "2 -n workstation"; do
+  set -- $machine
+  ip ${@:2} address add 10.77.0.$1/24 dev cable
+  ip ${@:2} link set lo up
+  ip ${@:2} link set cable up
+done
+ip netns exec workstation sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$TAGGER"' &
+"$PYTHON" "$ROBOT"
+"""
+
+
+def test_masks_go_on_while_the_link_is_down_and_new_names_come_when_it_is_back():
+    environment = os.environ | {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+        "TAGGER": f"{get_package_prefix('vfss_ros')}/lib/vfss_ros/tagger_node",
+        "PYTHON": sys.executable,
+        "ROBOT": str(Path(__file__).with_name("robot_with_a_loose_cable.py")),
+    }
+    unshare = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--kill-child"]
+    command = [*unshare, "--mount-proc", "bash", "-c", TWO_MACHINES]
+    robot = subprocess.run(
+        command, env=environment, capture_output=True, text=True, timeout=400, check=False
+    )
+    assert robot.returncode == 0, robot.stderr
+    assert robot.stdout.splitlines() == ["named", "link down", "masks go on", "recovered"]
+
+
+def test_whatever_another_program_sends_only_names_come_of_it():
+    sent = [("  Red\tBox ", "\x07", 0.5), ("", "", 1.0), ("Dog", "Husky", float("nan"))]
+    sent += [("dog", "", 1.0), ("x" * 999, "", 1.0), ("cup", " ", 7.0)]
+    sent += [(f"thing {number}", "", 1.0) for number in range(1000)]
+    tags = message_to_tags(Tags(tags=[Tag(name=n, fine_name=f, score=s) for n, f, s in sent]))
+    assert [(t.name, t.fine_name, t.score) for t in tags[:2]] == [
+        ("dog", "husky", 0),
+        ("cup", "", 1),
+    ]
+    assert len(tags) <= MAX_TAGS

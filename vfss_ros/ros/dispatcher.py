@@ -1,0 +1,93 @@
+"""The threads between the cameras and the outputs, for as long as the node is active."""
+
+from functools import partial
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+from vfss_ros.errors import VfssError
+from vfss_ros.ros.channel import Channel
+from vfss_ros.ros.diagnostics import Health
+from vfss_ros.ros.faults import Faults, explain
+from vfss_ros.ros.loaded import Loaded
+from vfss_ros.streaming.worker import Worker
+
+FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
+
+
+class Dispatcher:
+    """Segments the newest frame of every camera that has one, in rounds, so that none starves.
+
+    The executor only hands frames over. One thread segments them, one draws overlays and one waits
+    for depth, so that neither a slow model, a viewer nor a late sensor holds anything else up.
+    """
+
+    def __init__(self, node: Node, loaded: Loaded) -> None:
+        self._node, self._loaded = node, loaded
+        log = node.get_logger()
+        self._failures = Faults("segmentation failed", log.error)
+        self._tagger_failures = Faults("tagging failed, so the old names stay", log.error)
+        self._earlier_tagger_failures = loaded.stream.status.keyframe_errors
+        self._segmenter, self._painter, self._surveyor = self._workers = [
+            Worker(name, lambda error: self._failures.report(explain(error)))
+            for name in ("segmenter", "painter", "surveyor")
+        ]
+        on_frame = partial(self._segmenter.offer, self._segment)
+        self._channels = {name: Channel(node, name, loaded, on_frame) for name in loaded.outputs}
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(FOLLOW_PERIOD, self._follow, clock=steady)
+
+    def channel(self, camera: str) -> Channel:
+        """Return the channel of `camera`, which may be "" if there is only one."""
+        if not camera and len(self._channels) == 1:
+            return next(iter(self._channels.values()))
+        if camera not in self._channels:
+            raise VfssError(f"camera must be one of {list(self._channels)}, got {camera[:40]!r}")
+        return self._channels[camera]
+
+    def close(self) -> None:
+        """Stop. Nothing is published once this returns."""
+        self._node.destroy_timer(self._timer)
+        for part in (*self._channels.values(), *self._workers):
+            part.close()
+
+    def check(self) -> Health:
+        """Log new problems, and sum up how things are."""
+        status, names = self._loaded.stream.status, self._loaded.names
+        counted = self._earlier_tagger_failures + self._tagger_failures.total
+        if status.keyframe_errors > counted:
+            self._tagger_failures.report(status.last_error, status.keyframe_errors - counted)
+        channels = self._channels.values()
+        problems = [problem for channel in channels for problem in channel.problems()]
+        return Health(
+            state="segmenting" if any(c.wanted() for c in channels) else "idle: no subscriber",
+            errors=(self._failures.problem(),),
+            warnings=(*problems, self._tagger_failures.problem(), names.problem),
+            values={
+                "profile": status.profile,
+                "device": status.device,
+                **{key: value for channel in channels for key, value in channel.figures().items()},
+                "failures": self._failures.total,
+                "keyframes": status.keyframes,
+                "keyframe_errors": status.keyframe_errors,
+                "names": len(names.vocabulary.classes),
+                "active_names": len(names.vocabulary.active),
+                **{f"{stage}_ms": round(1000 * s, 1) for stage, s in status.stage_seconds.items()},
+            },
+        )
+
+    def _follow(self) -> None:
+        for channel in self._channels.values():
+            channel.follow()
+
+    def _segment(self) -> None:
+        frames = {name: frame for name, each in self._channels.items() if (frame := each.take())}
+        batch = {name: (frame.image, frame.stamp) for name, frame in frames.items()}
+        for name, result in self._loaded.stream.process_batch(batch).items():
+            if result is not None:
+                channel, frame = self._channels[name], frames[name]
+                channel.publish_labels(frame, result)
+                if channel.outputs.wants_overlay():
+                    self._painter.offer(partial(channel.publish_overlay, frame, result), name)
+                if channel.outputs.wants_geometry():
+                    self._surveyor.offer(partial(channel.publish_geometry, frame, result), name)

@@ -1,0 +1,61 @@
+"""All that lasts from configure to cleanup: the models, the ids and the topics."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from vfss_ros.errors import VfssError
+from vfss_ros.pipeline import Pipeline
+from vfss_ros.ros.names import NameOutputs
+from vfss_ros.ros.outputs import Outputs
+from vfss_ros.ros.remote import RemoteTagger
+from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.spatial.groups import Grouping
+from vfss_ros.vocabulary.store import load_vocabulary
+
+
+class Loaded:
+    """A live stream, with the outputs of each of its cameras. One camera alone is called ""."""
+
+    def __init__(self, node: Node, settings: NodeSettings) -> None:
+        self._node = node
+        self.file = (
+            Path(settings.vocabulary_file).expanduser() if settings.vocabulary_file else None
+        )
+        saved = load_vocabulary(self.file) if self.file and self.file.exists() else None
+        cameras = settings.cameras or ("",)
+        pipeline = Pipeline(settings)
+        self._grouping = Grouping(pipeline.space, settings.groups_file)
+        with ExitStack() as stack:
+            remote = (
+                stack.enter_context(closing(RemoteTagger(node))) if settings.remote_tagger else None
+            )
+            self.stream = stack.enter_context(
+                pipeline.stream(live=True, cameras=cameras, tagger=remote)
+            )
+            if remote:
+                stack.callback(remote.hang_up)  # Or the stream would wait for its answer.
+            self.apply(settings)
+            self.names = stack.enter_context(closing(NameOutputs(node, self.file)))
+            self.outputs = {
+                camera: stack.enter_context(closing(Outputs(node, camera, self._grouping)))
+                for camera in cameras
+            }
+            if saved:
+                self.stream.adopt(saved)
+                self.announce()
+            self.close = stack.pop_all().close
+
+    def apply(self, settings: NodeSettings) -> None:
+        """Take new values of the live parameters, or refuse them all."""
+        if unknown := set(settings.obstacle_groups) - set(self._grouping.names):
+            known = ", ".join(self._grouping.names)
+            raise VfssError(f"obstacle_groups: {min(unknown)!r} is none of {known}")
+        self.settings = self.stream.settings = settings
+
+    def announce(self) -> None:
+        """Publish a change of the vocabulary that no frame brought."""
+        header = Header(stamp=self._node.get_clock().now().to_msg())
+        self.names.publish(self.stream.vocabulary, header, self.settings.min_confidence)

@@ -1,0 +1,58 @@
+"""Services that answer on threads of their own, so that frames and diagnostics never wait."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.task import Future
+
+from vfss_ros.ros.faults import explain
+
+Answer = dict[str, Any]
+"""The fields of a response, less `success`."""
+
+THREADS, MAX_WAITING = 2, 16
+
+
+class Services:
+    """Turns functions into services. What one raises becomes `success: false` and its `message`."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._threads = ThreadPoolExecutor(THREADS, "service")
+        self._group = ReentrantCallbackGroup()
+        self._waiting = 0
+
+    def add(self, kind: Any, name: str, answer: Callable[[Any], Answer], *, slow: bool) -> None:
+        """Offer `~/name`. Unless it is `slow`, `answer` runs on the node's own thread."""
+
+        def respond(request: Any) -> Any:
+            try:
+                return kind.Response(success=True, **answer(request))
+            except Exception as error:  # noqa: BLE001 (the caller must hear of it)
+                return kind.Response(success=False, message=explain(error))
+
+        async def serve(request: Any, _: Any) -> Any:
+            if not slow:
+                return respond(request)
+            if self._waiting >= MAX_WAITING:
+                return kind.Response(message=f"{MAX_WAITING} requests are waiting: ask again")
+            self._waiting += 1
+            response = await self._in_thread(lambda: respond(request))
+            self._waiting -= 1
+            return response
+
+        self._node.create_service(kind, f"~/{name}", serve, callback_group=self._group)
+
+    def _in_thread(self, work: Callable[[], Any]) -> Future:
+        executor = self._node.executor
+        future = Future(executor=executor)
+
+        def run() -> None:
+            future.set_result(work())
+            executor.wake()
+
+        self._threads.submit(run)
+        return future
