@@ -1,75 +1,46 @@
-"""A subscription that adapts to whatever the camera publishes."""
+"""Frames from whatever the camera publishes, or the reason why there are none."""
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import ReliabilityPolicy
-from rclpy.subscription import SubscriptionEventCallbacks
 from sensor_msgs.msg import CompressedImage, Image
 
 from vfss_ros.ros import qos
+from vfss_ros.ros.inlet import Inlet
 from vfss_ros.ros.meters import Meter
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 PATIENCE = 5.0  # seconds without a frame
 
 
-class Source(NamedTuple):
-    """Where frames come from, and how."""
+class Camera(Inlet):
+    """Follows the images on `name`, or else on `name/transport`."""
 
-    topic: str
-    type: str
-    reliable: bool
-
-
-class Camera:
-    """Follows the type and reliability of the publishers on `name`, or on `name/compressed`.
-
-    A reliable subscriber hears nothing from a best-effort camera, and a best-effort one loses most
-    large frames from a reliable camera, so no fixed choice works.
-    """
-
-    def __init__(self, node: Node, name: str, on_frame: Callable[[Any], None]) -> None:
-        self._node = node
+    def __init__(
+        self, node: Node, name: str, on_frame: Callable[[Any], None], transport: str = "compressed"
+    ) -> None:
+        topic = node.resolve_topic_name(name)
+        compressed = node.resolve_topic_name(f"{name}/{transport}")
+        if compressed == node.resolve_topic_name(f"{name}/{transport}", only_expand=True):
+            compressed = f"{topic}/{transport}"  # Remapping `name` does not reach below it.
+        super().__init__(node, (topic, compressed), IMAGE_TYPES, self._receive)
         self._on_frame = on_frame
-        self._subscription: Any = None
         self._last_heard = time.monotonic()
-        self.source: Source | None = None
         self.received = Meter()
-        self.lost = Meter()
 
-        self.topic = node.resolve_topic_name(name)
-        compressed = node.resolve_topic_name(f"{name}/compressed")
-        if compressed == node.resolve_topic_name(f"{name}/compressed", only_expand=True):
-            compressed = f"{self.topic}/compressed"  # Remapping `name` does not reach below it.
-        self._topics = (self.topic, compressed)
+    @property
+    def silent(self) -> bool:
+        """Whether frames are overdue."""
+        return time.monotonic() - self._last_heard > PATIENCE
 
-    def follow(self, *, wanted: bool) -> None:
-        """Subscribe to what is published now. Frames that are not `wanted` are not even sent."""
-        source = self._find_source()
-        if source and not wanted:
+    def follow(self, *, wanted: bool) -> bool:
+        """As for any inlet. Frames that are published but not `wanted` are not overdue."""
+        published = super().follow(wanted=wanted)
+        if published and not wanted:
             self._last_heard = time.monotonic()
-            source = None
-        if source == self.source:
-            return
-        self.close()
-        if source:
-            self._subscription = self._node.create_subscription(
-                IMAGE_TYPES[source.type],
-                source.topic,
-                self._receive,
-                qos.RELIABLE if source.reliable else qos.BEST_EFFORT,
-                event_callbacks=SubscriptionEventCallbacks(message_lost=self._count_lost),
-            )
-            self.source = source
-
-    def close(self) -> None:
-        """Unsubscribe, until the next `follow`."""
-        if self.source:
-            self._node.destroy_subscription(self._subscription)
-            self.source = None
+        return published
 
     def problem(self) -> str:
         """Say why frames are missing and what to do about it, or return "" if all is well."""
@@ -79,7 +50,7 @@ class Camera:
                 " A best-effort camera loses frames above 0.5 MB: make it reliable, or start it "
                 f"with {qos.PROFILE_VARIABLE}={qos.large_image_profile()}"
             )
-        if time.monotonic() - self._last_heard > PATIENCE:
+        if self.silent:
             return f"no frames on {self.topic}. {self._describe_graph()}{cure}"
         if self.lost.rate > self.received.rate / 4:
             return f"frames on {self.topic} are lost in transit.{cure}"
@@ -89,20 +60,6 @@ class Camera:
         self._last_heard = time.monotonic()
         self.received.add()
         self._on_frame(message)
-
-    def _count_lost(self, event: Any) -> None:
-        self.lost.add(event.total_count_change)
-
-    def _find_source(self) -> Source | None:
-        for topic in self._topics:
-            publishers = self._node.get_publishers_info_by_topic(topic)
-            for kind in IMAGE_TYPES:
-                offers = {
-                    each.qos_profile.reliability for each in publishers if each.topic_type == kind
-                }
-                if offers:
-                    return Source(topic, kind, ReliabilityPolicy.BEST_EFFORT not in offers)
-        return None
 
     def _describe_graph(self) -> str:
         publishers = [

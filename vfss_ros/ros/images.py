@@ -1,5 +1,6 @@
 """Image messages to arrays and back. cv_bridge misreads padded rows and fails under NumPy 2."""
 
+import struct
 from typing import Any, NamedTuple
 
 import cv2
@@ -49,6 +50,13 @@ ALIASES = {"yuv422": "uyvy", "yuv422_yuy2": "yuyv"} | {
     for bits in (8, 16)
 }
 
+DEPTH_LAYOUTS = {
+    "16uc1": LAYOUTS["mono16"],
+    "mono16": LAYOUTS["mono16"],
+    "32fc1": Layout(1, 4, None),
+}
+DEPTH_HEADER = struct.Struct("<iff")  # compressedDepth's: a format, and two terms of quantisation
+
 
 def message_to_rgb(message: Image | CompressedImage) -> NDArray[np.uint8]:
     """Return the picture in `message` as (height, width, 3) RGB, which may share its memory."""
@@ -60,6 +68,20 @@ def message_to_rgb(message: Image | CompressedImage) -> NDArray[np.uint8]:
         bits = max(8, int(rgb.max()).bit_length())
         rgb = np.right_shift(rgb, bits + bits % 2 - 8)
     return np.ascontiguousarray(rgb, np.uint8)
+
+
+def message_to_depth(message: Image | CompressedImage) -> NDArray[np.float32]:
+    """Return (height, width) metres, with NaN where the camera has no reading."""
+    if isinstance(message, CompressedImage):
+        samples = _decompress_depth(message)
+    elif layout := DEPTH_LAYOUTS.get(message.encoding.lower()):
+        samples = _read_samples(message, layout)
+    else:
+        raise VfssError(f"depth must be 16UC1 (mm) or 32FC1 (m), but is {message.encoding!r}")
+    unit, saturated = (0.001, 65535) if samples.dtype == np.uint16 else (1, np.inf)
+    metres: NDArray[np.float32] = np.multiply(samples, unit, dtype=np.float32)
+    metres[(samples <= 0) | (samples == saturated)] = np.nan
+    return metres
 
 
 def image_to_array(message: Image) -> NDArray[Any]:
@@ -92,7 +114,10 @@ def _unpack(message: Image) -> tuple[NDArray[Any], Layout]:
     layout = LAYOUTS.get(ALIASES.get(encoding, encoding))
     if layout is None:
         raise VfssError(f"unknown encoding {message.encoding!r}; use one of {', '.join(LAYOUTS)}")
+    return _read_samples(message, layout), layout
 
+
+def _read_samples(message: Image, layout: Layout) -> NDArray[Any]:
     height, width, step = message.height, message.width, message.step
     image = f"a {width}x{height} {message.encoding} image"
     rows = int(height * layout.rows_per_line)
@@ -106,14 +131,15 @@ def _unpack(message: Image) -> tuple[NDArray[Any], Layout]:
     if len(message.data) < rows * step:
         raise VfssError(f"{image} needs {rows * step} bytes, but has {len(message.data)}")
 
+    kind = {1: "u1", 2: "u2", 4: "f4"}[layout.sample_bytes]
     pixels: NDArray[Any] = np.ndarray(
         (rows, width, layout.channels),
-        f"{'>' if message.is_bigendian else '<'}u{layout.sample_bytes}",
+        f"{'>' if message.is_bigendian else '<'}{kind}",
         message.data,
         strides=(step, pixel_bytes, layout.sample_bytes),
     )
     pixels = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("="))
-    return pixels[..., 0] if layout.channels == 1 else pixels, layout
+    return pixels[..., 0] if layout.channels == 1 else pixels
 
 
 def _decompress(message: CompressedImage) -> tuple[NDArray[Any], Layout]:
@@ -130,3 +156,18 @@ def _decompress(message: CompressedImage) -> tuple[NDArray[Any], Layout]:
     # One channel is grey, unless the format starts with a Bayer encoding: "bayer_rggb8; png ...".
     source = message.format.partition(";")[0]
     return pixels, LAYOUTS[source if source in LAYOUTS and "bayer" in source else "mono8"]
+
+
+def _decompress_depth(message: CompressedImage) -> NDArray[Any]:
+    headed = "compressedDepth" in message.format
+    png = np.frombuffer(message.data, np.uint8)[DEPTH_HEADER.size if headed else 0 :]
+    samples = cv2.imdecode(png, cv2.IMREAD_UNCHANGED) if png.size else None
+    if samples is None or samples.dtype != np.uint16 or samples.ndim != 2:
+        raise VfssError(
+            f"depth of format {message.format!r} is no 16-bit PNG; use png or the raw topic"
+        )
+    if not (headed and message.format.startswith("32FC1")):
+        return samples
+    _, scale, offset = DEPTH_HEADER.unpack_from(message.data)
+    with np.errstate(all="ignore"):
+        return np.where(samples, scale / (samples.astype(np.float32) - offset), np.nan)
