@@ -1,0 +1,81 @@
+"""Richer text for the segmenter: a caption of the image, or adjectives for its names."""
+
+import re
+import threading
+from collections.abc import Sequence
+
+import torch
+
+from vfss_ros.runtime.engine import Engine, Image
+from vfss_ros.settings import Settings
+from vfss_ros.tagging.language_model import language_model
+from vfss_ros.tagging.words import english
+from vfss_ros.vocabulary.wording import Wording
+
+MAX_ADJECTIVES = 3
+MAX_REMEMBERED = 4096
+_LEAST_PROBABILITY = 0.025
+_CAPTION_TOKENS = 40
+
+_CAPTION = "Write a short caption for this image."
+_OF_A_CLASS = "What colour and texture does a {} usually have?", "A {} is usually"
+_OF_AN_INSTANCE = "Describe the colour and texture of the {} in one sentence.", "The {} is"
+
+Adjectives = dict[str, tuple[str, ...]]
+
+
+class Describer:
+    """Asks `vlm_model` for what the setting `text` names. Any thread may call.
+
+    Adjectives are not generated. The answer is begun for the model, and the likeliest next words
+    that are adjectives are read off. So a name costs one short step, and nothing needs parsing.
+    """
+
+    def __init__(self, settings: Settings, engine: Engine) -> None:
+        self._text, self._seconds = settings.text, settings.vlm_seconds
+        self._model = language_model(settings.vlm_model, engine)
+        tokens = self._model.tokens_of(sorted(english().adjectives))
+        self._words, self._tokens = list(tokens), torch.tensor(list(tokens.values()))
+        self._remembered: Adjectives = {}
+        self._lock = threading.Lock()
+
+    def describe(self, image: Image, names: Sequence[str]) -> Wording:
+        """Return the words for `image`. Names that `vlm_seconds` does not reach stay plain."""
+        if self._text == "caption":
+            said = self._model.answer(
+                image, _CAPTION, tokens=_CAPTION_TOKENS, seconds=self._seconds
+            )
+            return Wording(caption=_first_sentence(said))
+        # A colour for a person is read as one of skin, and would hide everyone else.
+        names = [name for name in names if name not in english().people]
+        if self._text == "class_adjectives":
+            found = self._recall(names)
+        else:
+            found = self._ask(image, _OF_AN_INSTANCE, names)
+        return Wording(adjectives={name: found[name] for name in names if found.get(name)})
+
+    def _recall(self, names: Sequence[str]) -> Adjectives:
+        with self._lock:
+            new = [name for name in names if name not in self._remembered]
+            found = self._remembered | self._ask(None, _OF_A_CLASS, new)
+            self._remembered = dict(list(found.items())[-MAX_REMEMBERED:])
+            return found
+
+    def _ask(
+        self, image: Image | None, prompt: tuple[str, str], names: Sequence[str]
+    ) -> Adjectives:
+        steps = self._model.next_tokens(image, *prompt, names, seconds=self._seconds)
+        found = {}
+        for name, logits in zip(names, steps, strict=False):
+            chances, rows = logits.softmax(0)[self._tokens].sort(descending=True)
+            likely = [self._words[row] for row in rows[chances >= _LEAST_PROBABILITY]]
+            found[name] = tuple(word for word in likely if word not in name.split())[
+                :MAX_ADJECTIVES
+            ]
+        return found
+
+
+def _first_sentence(text: str) -> str:
+    """Return it on one line, with nothing but words and their punctuation."""
+    plain = " ".join(re.findall(r"[\w.,!?'-]+", text))
+    return re.split(r"(?<=[.!?]) ", plain, maxsplit=1)[0]
