@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
 from vfss_ros.result import Segmentation
+from vfss_ros.vocabulary.registry import Vocabulary
 
 if TYPE_CHECKING:
     from vfss_ros.pipeline import Pipeline, Stream
@@ -32,10 +33,13 @@ class Answer:
     age: int = 0
 
 
-def play_still(pipeline: "Pipeline", image: Frame, classes: Sequence[str]) -> Answer:
-    """Segment one image on its own."""
+def play_still(pipeline: "Pipeline", image: Frame, classes: Sequence[str] | None) -> Answer:
+    """Segment one image on its own. None discovers names, and an empty list labels nothing."""
+    if classes is not None and not classes:
+        blank = np.zeros(image.shape[:2], np.uint8)
+        return Answer(Segmentation(blank.astype(np.uint16), blank, Vocabulary()), None)
     start = time.monotonic()
-    return Answer(pipeline.segment(image, classes=classes), time.monotonic() - start)
+    return Answer(pipeline.segment(image, classes=classes or ()), time.monotonic() - start)
 
 
 def play_stream(stream: "Stream", frames: Iterable[Frame], fps: float) -> Iterator[Answer]:

@@ -11,6 +11,7 @@ from vfss_ros.errors import VfssError
 from vfss_ros.evaluation import metrics
 from vfss_ros.evaluation.datasets import IGNORE, Dataset, Sample
 from vfss_ros.evaluation.matching import Matcher
+from vfss_ros.evaluation.modes import Mode
 from vfss_ros.evaluation.playback import Answer, play_live, play_still, play_stream
 from vfss_ros.pipeline import Pipeline
 from vfss_ros.result import Segmentation
@@ -42,13 +43,13 @@ class Run:
 
     Attributes:
         play: `stills`, `stream` or `live`.
-        mode: where the names come from: its `own`, the dataset's `list`, or the `true` classes.
+        mode: where the names come from.
         outcomes: one for each sample, in order.
         worst: the images with the fewest pixels right, worst first.
     """
 
     play: str
-    mode: str
+    mode: Mode
     outcomes: list[Outcome] = field(default_factory=list)
     worst: list[Case] = field(default_factory=list)
 
@@ -65,26 +66,27 @@ def evaluate(
     pipeline: Pipeline,
     dataset: Dataset,
     matcher: Matcher,
-    plays: Collection[str],
-    modes: Sequence[str],
-    fps: float,
+    modes: Sequence[Mode],
+    plays: Collection[str] = ("stills",),
+    fps: float = 1.0,
 ) -> list[Run]:
     """Return a run for each of `plays` and `modes`. Every file is checked before the first."""
     present = _survey(dataset, one_size=set(plays) != {"stills"})
     runs = [Run(play, mode) for play in plays for mode in modes]
     if stills := [run for run in runs if run.play == "stills"]:
         samples = tqdm(dataset.samples, "stills", disable=None)
-        for sample, indices in zip(samples, present, strict=True):
+        for number, sample in enumerate(samples):
             image = sample.image
             for run in stills:
-                answer = play_still(pipeline, image, _classes(run.mode, dataset, indices))
+                classes = run.mode.classes(dataset.class_names, present[number], number)
+                answer = play_still(pipeline, image, classes)
                 # Later modes reuse the image's features, so only the first one's time is true.
                 timed = run is stills[0]
                 run.record(sample, answer if timed else replace(answer, seconds=None), matcher)
     for run in runs:
         if run.play != "stills":
-            classes = _classes(run.mode, dataset, set().union(*present))
-            with pipeline.stream(live=run.play == "live", classes=classes) as stream:
+            classes = run.mode.classes(dataset.class_names, set().union(*present))
+            with pipeline.stream(live=run.play == "live", classes=classes or ()) as stream:
                 play = play_live if run.play == "live" else play_stream
                 answers = play(stream, (sample.image for sample in dataset.samples), fps)
                 samples = tqdm(dataset.samples, f"{run.play} {run.mode}", disable=None)
@@ -105,8 +107,3 @@ def _survey(dataset: Dataset, *, one_size: bool) -> list[set[int]]:
     if not any(present):
         raise VfssError("every pixel is ignored; check the first id and the ignored values")
     return present
-
-
-def _classes(mode: str, dataset: Dataset, present: set[int]) -> Sequence[str]:
-    names = dataset.class_names
-    return {"own": (), "list": names, "true": [names[index] for index in sorted(present)]}[mode]

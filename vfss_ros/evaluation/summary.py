@@ -50,6 +50,11 @@ class Summary:
     confidence: list[metrics.Band]
     classes: list[ClassScores]
 
+    @property
+    def name(self) -> str:
+        """The run's, such as `stills own`."""
+        return f"{self.play} {self.mode}"
+
 
 def summarise(run: Run, class_names: Sequence[str], seen: Sequence[bool | None]) -> list[Summary]:
     """Return a summary for each of `PARTS` that has images."""
@@ -83,7 +88,7 @@ def _summarise_part(
 
     return Summary(
         play=run.play,
-        mode=run.mode,
+        mode=str(run.mode),
         part=part,
         images=len(outcomes),
         hard=scores(HARD),

@@ -1,13 +1,13 @@
 """Summaries as tables of text, for the terminal and the HTML report alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 import rich.box
 import rich.console
 import rich.table
 
-from vfss_ros.evaluation.summary import Summary
+from vfss_ros.evaluation.summary import THRESHOLDS, Summary
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ def overview_tables(summaries: Sequence[Summary]) -> list[Table]:
     """Return the tables that compare the runs."""
     whole = [summary for summary in summaries if summary.part == "all"]
     tables = [
-        _table(
+        make_table(
             "mIoU",
             ["run", "part", "images", "hard", "soft", "soft, seen", "soft, unseen"],
             [
                 [
-                    _name(s),
+                    s.name,
                     s.part,
                     s.images,
                     s.hard.miou,
@@ -47,36 +47,34 @@ def overview_tables(summaries: Sequence[Summary]) -> list[Table]:
                 for s in summaries
             ],
         ),
-        _table(
+        make_table(
             "Tagger, per image",
             ["run", "part", "match", "recall", "false positives", "false negatives"],
             [
-                [_name(s), s.part, match, *astuple(scores.tagger)]
+                [s.name, s.part, match, *astuple(scores.tagger)]
                 for s in summaries
                 for match, scores in (("hard", s.hard), ("soft", s.soft))
                 if s.mode == "own"
             ],
         ),
-        _table(
-            "Soft mIoU by assignment threshold",
-            ["threshold", *(_name(s) for s in whole if s.mode == "own")],
-            [[t, *(s.sweep[t] for s in whole if s.mode == "own")] for t in whole[0].sweep],
+        sweep_table(
+            "Soft mIoU by assignment threshold", {s.name: s for s in whole if s.mode == "own"}
         ),
-        _table(
+        make_table(
             "Pixel accuracy (and share of pixels) by confidence",
             ["run", "no name", *(f"{b.low:g}-{b.high:g}" for b in whole[0].confidence)],
             [
-                [_name(s), f"({_cell(s.unlabelled)})"]
+                [s.name, f"({_cell(s.unlabelled)})"]
                 + [f"{_cell(band.accuracy)} ({_cell(band.share)})" for band in s.confidence]
                 for s in whole
             ],
         ),
-        _table(
+        make_table(
             "Speed",
             ["run", "seconds an image", "mask age, frames"],
             [
                 [
-                    _name(s),
+                    s.name,
                     f"{s.seconds_per_image:.3f}",
                     s.mask_age_frames if s.play == "live" else None,
                 ]
@@ -88,18 +86,24 @@ def overview_tables(summaries: Sequence[Summary]) -> list[Table]:
     return [table for table in tables if len(table.header) > 1]
 
 
+def sweep_table(title: str, columns: Mapping[str, Summary]) -> Table:
+    """Return soft mIoU at each assignment threshold."""
+    rows = [[t, *(summary.sweep[t] for summary in columns.values())] for t in THRESHOLDS]
+    return make_table(title, ["threshold", *columns], rows)
+
+
 def class_table(summary: Summary) -> Table:
     """Return the IoU of each class, worst first."""
     classes = sorted(summary.classes, key=lambda scores: scores.soft_iou)
     words = {True: "yes", False: "no", None: None}
-    return _table(
+    return make_table(
         "IoU by class",
         ["class", "seen", "hard", "soft"],
         [[known.name, words[known.seen], known.hard_iou, known.soft_iou] for known in classes],
     )
 
 
-def _table(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> Table:
+def make_table(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> Table:
     """Format `rows`, leaving out the columns that hold nothing."""
     kept = [index for index in range(len(header)) if any(row[index] is not None for row in rows)]
     return Table(title, [header[i] for i in kept], [[_cell(row[i]) for i in kept] for row in rows])
@@ -107,7 +111,3 @@ def _table(title: str, header: list[str], rows: Sequence[Sequence[object]]) -> T
 
 def _cell(value: object) -> str:
     return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)
-
-
-def _name(summary: Summary) -> str:
-    return f"{summary.play} {summary.mode}"
