@@ -1,4 +1,5 @@
 import io
+import struct
 from array import array
 
 import cv2
@@ -16,6 +17,7 @@ from vfss_ros.ros.images import (
     LAYOUTS,
     array_to_image,
     image_to_array,
+    message_to_depth,
     message_to_rgb,
     rgb_to_jpeg,
 )
@@ -167,3 +169,50 @@ def test_another_decoder_reads_our_jpeg_in_the_right_colours():
     jpeg = rgb_to_jpeg(np.full((8, 8, 3), ORANGE, np.uint8), Header(), quality=95)
     pixel = PIL.Image.open(io.BytesIO(jpeg.data)).getpixel((0, 0))
     np.testing.assert_allclose(pixel, ORANGE, atol=3)
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+@pytest.mark.parametrize(
+    ("encoding", "kind", "row"),
+    [
+        ("16UC1", "u2", [1250, 0, 65535, 0, 0]),
+        ("mono16", "u2", [1250, 0, 65535, 0, 0]),
+        ("32FC1", "f4", [1.25, 0, np.nan, np.inf, -np.inf]),
+    ],
+)
+def test_depth_is_metres_or_nan(encoding, kind, row, order):
+    line = np.array(row, order + kind).tobytes() + b"\xff"
+    image = Image(height=2, width=5, encoding=encoding, is_bigendian=int(order == ">"))
+    image.step, image.data = len(line), array("B", 2 * line)
+    metres = message_to_depth(image)
+    assert metres.dtype == np.float32
+    np.testing.assert_allclose(metres, [[1.25, *[np.nan] * 4]] * 2, rtol=1e-6)
+    assert image.data.tobytes() == 2 * line
+
+
+@pytest.mark.parametrize(
+    ("label", "head", "expected"),
+    [
+        ("16UC1; compressedDepth png", bytes(12), 4),
+        ("16UC1; compressedDepth", bytes(12), 4),
+        ("16UC1; png compressed", b"", 4),
+        ("32FC1; compressedDepth png", struct.pack("<iff", 0, 10100, -1050), 2),
+    ],
+)
+def test_compressed_depth_is_exact(label, head, expected):
+    png = cv2.imencode(".png", np.array([[4000, 0]], np.uint16))[1].tobytes()
+    metres = message_to_depth(compressed(head + png, label))
+    np.testing.assert_allclose(metres, [[expected, np.nan]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("data", "label"),
+    [
+        (bytes(40), "16UC1; compressedDepth rvl"),
+        (bytes(5), "32FC1; compressedDepth png"),
+        (cv2.imencode(".jpg", np.ones((8, 8), np.uint8))[1], "16UC1; jpeg compressed"),
+    ],
+)
+def test_other_compressed_depth_is_refused_by_name(data, label):
+    with pytest.raises(VfssError, match=label):
+        message_to_depth(compressed(data, label))

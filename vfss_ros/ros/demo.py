@@ -1,61 +1,85 @@
-"""Pan across a photo of a garage, play that through the node, and show what it found."""
+"""Pan across a stereo photo of a garage, play that through the node, and show what it found."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import Image
+from numpy.lib.recfunctions import structured_to_unstructured
+from rclpy.node import Node
 from skimage.data import stereo_motorcycle
 
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.rig import (
-    Listener,
-    Player,
-    camera_frames,
-    client_node,
-    node_process,
-    spin_for,
-    spin_until,
-)
+from vfss_ros.ros import rig
+from vfss_ros.ros.clouds import cloud_to_array
+from vfss_ros.spatial.lens import Lens
+from vfss_ros.spatial.picture import draw_cloud
 
 SECONDS = 8
+TOPICS = ("mask", "classes", "overlay/compressed", "cloud", "markers", "regions")
+
+# The photo's calibration, from scikit-image: pixels, and metres between the two cameras.
+FOCAL, CENTRE_X, CENTRE_Y, DISPARITY_OFFSET, BASELINE = 994.978, 311.193, 254.877, 31.086, 0.193001
 
 
-def sample_frames(count: int = 120) -> list[Image]:
-    """Return 640x480 views that sweep across the photo and back, so that they loop smoothly."""
-    photo = stereo_motorcycle()[0]
+def play_sample(node: Node, count: int = 120) -> rig.Player:
+    """Loop 640x480 views that sweep across the photo and back, with depth and calibration."""
+    photo, _, disparity = stereo_motorcycle()
+    metres = (FOCAL * BASELINE / (disparity + DISPARITY_OFFSET)).astype(np.float32)
     sweep = np.sin(np.linspace(0, np.pi, count, endpoint=False)) ** 2
-    lefts = np.rint(sweep * (photo.shape[1] - 640)).astype(int)
-    views = (photo[10:490, left : left + 640] for left in lefts)
-    return camera_frames(views)
+    top, lefts = 10, np.rint(sweep * (photo.shape[1] - 640)).astype(int).tolist()
+    views = [np.s_[top : top + 480, left : left + 640] for left in lefts]
+    lenses = [Lens((640, 480), (FOCAL, FOCAL), (CENTRE_X - left, CENTRE_Y - top)) for left in lefts]
+    beside = {
+        "depth": rig.depth_frames(metres[view] for view in views),
+        "camera_info": rig.info_frames(lenses),
+    }
+    return rig.Player(node, "image", rig.camera_frames(photo[v] for v in views), beside=beside)
 
 
 def run_demo(overlay_path: Path) -> None:
-    """Print the names and the speed, and save the last overlay as a JPEG."""
-    topics = ("mask", "classes", "overlay/compressed")
-    with client_node("demo") as node, node_process() as process:
-        listener = Listener(node, topics)
-        Player(node, "image", sample_frames())
+    """Print the names and the speed. Save the last overlay as a JPEG, and the cloud beside it."""
+    with rig.client_node("demo") as node, rig.node_process() as process:
+        listener = rig.Listener(node, TOPICS)
+        play_sample(node)
 
         def has_answered() -> bool:
             if process.poll() is not None:
                 raise VfssError("the node has stopped; its message is above")
-            return len(listener.ages) > 1 and len(listener.latest) == len(topics)
+            return len(listener.ages) > 1 and len(listener.latest) == len(TOPICS)
 
-        spin_until(node, has_answered, "a mask", timeout=600)
-        spin_for(node, SECONDS)
+        rig.spin_until(node, has_answered, "a mask and a cloud", timeout=600)
+        rig.spin_for(node, SECONDS)
 
+    latest = listener.latest
+    cloud_path = overlay_path.with_name(f"{overlay_path.stem}-cloud.png")
     overlay_path.parent.mkdir(parents=True, exist_ok=True)
-    overlay_path.write_bytes(listener.latest["overlay/compressed"].data)
-    print("\n id  score  name")
-    for found in listener.latest["classes"].classes:
-        finer = f" ({found.fine_name})" if found.fine_name else ""
-        print(f"{found.id:3}  {found.score:5.2f}  {found.name}{finer}")
+    overlay_path.write_bytes(latest["overlay/compressed"].data)
+    _save_cloud(latest["cloud"], latest["markers"], cloud_path)
+    _print_names(latest["classes"], latest["regions"])
     timing = listener.timing()
     print(
         f"\n{timing.rate:.1f} masks a second, {1000 * timing.median_age:.0f} ms old, "
-        f"the first after {timing.first_mask:.1f} s.\nThe overlay is in {overlay_path}"
+        f"the first after {timing.first_mask:.1f} s.\n"
+        f"The overlay is in {overlay_path}, and the cloud in {cloud_path}"
     )
+
+
+def _save_cloud(cloud: Any, markers: Any, path: Path) -> None:
+    records = cloud_to_array(cloud).ravel()
+    points = structured_to_unstructured(records[["x", "y", "z"]])
+    rgb = records["rgb"].copy().view(np.uint8).reshape(-1, 4)[:, 2::-1]
+    places = ((each.text, each.pose.position) for each in markers.markers if each.text)
+    draw_cloud(points, rgb, ((name, (at.x, at.y, at.z)) for name, at in places)).savefig(path)
+
+
+def _print_names(classes: Any, regions: Any) -> None:
+    largest = {each.id: each for each in reversed(regions.regions) if each.has_position}
+    print("\n id  score  ahead  name")
+    for found in classes.classes:
+        ahead = f"{largest[found.id].centre.z:.1f} m" if found.id in largest else ""
+        finer = f" ({found.fine_name})" if found.fine_name else ""
+        print(f"{found.id:3}  {found.score:5.2f}  {ahead:>5}  {found.name}{finer}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections import deque
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +13,12 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from vfss_ros.errors import VfssError
+from vfss_ros.ros.calibration import info_to_lens
 from vfss_ros.ros.camera import Camera
 from vfss_ros.ros.images import message_to_depth
 from vfss_ros.ros.inlet import Inlet
 from vfss_ros.ros.messages import stamp_to_seconds
-from vfss_ros.spatial.lens import Lens, Size, same_shape
+from vfss_ros.spatial.lens import Size, same_shape
 
 SAME_MOMENT = 0.01  # seconds between stamps, within which no better match is waited for
 TOLERANCE = 0.05  # seconds between stamps, beyond which there is no match
@@ -30,8 +32,8 @@ class DepthCamera:
 
     def __init__(self, node: Node, prefix: str = "") -> None:
         self._arrived = threading.Condition()
-        self._history: deque[Image | CompressedImage] = deque(maxlen=HISTORY)
-        self._info: CameraInfo | None = None
+        self._depths: deque[Image | CompressedImage] = deque(maxlen=HISTORY)
+        self._infos: deque[CameraInfo] = deque(maxlen=HISTORY)
         self._failure, self._failing_since = "", math.inf
 
         self._depth = Camera(node, f"{prefix}depth", self._keep_depth, "compressedDepth")
@@ -74,7 +76,7 @@ class DepthCamera:
         if not self._depth.source or self._depth.silent:
             return None
         try:
-            points = self._back_project(self._match(header), header, size_wh)
+            points = self._back_project(header, size_wh)
         except VfssError as error:
             self._failure = str(error)
             self._failing_since = min(self._failing_since, time.monotonic())
@@ -82,69 +84,61 @@ class DepthCamera:
         self._failing_since = math.inf
         return points
 
-    def _match(self, colour: Header) -> Image | CompressedImage:
-        def lead(depth: Image | CompressedImage) -> float:
-            return stamp_to_seconds(depth.header.stamp) - stamp_to_seconds(colour.stamp)
-
+    def _match(self, colour: Header) -> tuple[Image | CompressedImage, CameraInfo]:
         def is_settled() -> bool:
+            leads = [_lead(depth, colour) for depth in self._depths] or [math.inf]
             # Depth from far ahead says nothing of what is to come: time may have jumped back.
-            overtaken = bool(self._history) and 0 < lead(self._history[-1]) < GRACE
-            matched = any(abs(lead(each)) < SAME_MOMENT for each in reversed(self._history))
-            return overtaken or matched or not self._depth.source
+            overtaken = 0 < leads[-1] < GRACE
+            return overtaken or min(map(abs, leads)) < SAME_MOMENT or not self._depth.source
 
         with self._arrived:
             self._arrived.wait_for(is_settled, WAIT)
-            nearest = min(reversed(self._history), key=lambda each: abs(lead(each)), default=None)
-        if nearest is None:
-            raise VfssError(f"nothing has come on {self._depth.topic}")
-        if abs(lead(nearest)) > TOLERANCE:
+            depth = _nearest(self._depths, colour, self._depth.topic)
+            info = _nearest(self._infos, colour, self._calibration.topic)
+        if abs(lead := _lead(depth, colour)) > TOLERANCE:
             raise VfssError(
-                f"the nearest stamp on {self._depth.topic} is {lead(nearest):+.3f} s from the "
-                f"image's, but must be within {TOLERANCE} s and arrive within {WAIT} s"
+                f"the nearest stamp on {self._depth.topic} is {lead:+.3f} s from the image's, "
+                f"but must be within {TOLERANCE} s and arrive within {WAIT} s"
             )
-        return nearest
+        return depth, info
 
-    def _back_project(
-        self, message: Image | CompressedImage, colour: Header, size_wh: Size
-    ) -> NDArray[np.float32]:
-        if (info := self._info) is None:
-            raise VfssError(f"no calibration has come on {self._calibration.topic}")
-        depth = message_to_depth(message)
-        depth_topic = self._depth.topic
-        lens = info_to_lens(info, rectified="image_rect" in depth_topic)
-        _check_view(depth_topic, message.header, (depth.shape[1], depth.shape[0]), colour, size_wh)
+    def _back_project(self, colour: Header, size_wh: Size) -> NDArray[np.float32]:
+        message, info = self._match(colour)
+        depth, topic = message_to_depth(message), self._depth.topic
+        # Only its topic's name tells that an image is rectified.
+        lens = info_to_lens(info, rectified="image_rect" in topic)
+        _check_view(topic, message.header, (depth.shape[1], depth.shape[0]), colour, size_wh)
         _check_view(self._calibration.topic, info.header, lens.size_wh, colour, size_wh)
         return lens.back_project(depth)
 
     def _keep_depth(self, message: Image | CompressedImage) -> None:
         with self._arrived:
-            while len(self._history) * len(message.data) > HISTORY_BYTES:
-                self._history.popleft()
-            self._history.append(message)
+            while len(self._depths) * len(message.data) > HISTORY_BYTES:
+                self._depths.popleft()
+            self._depths.append(message)
             self._arrived.notify_all()
 
     def _keep_info(self, message: CameraInfo) -> None:
-        self._info = message
+        with self._arrived:
+            self._infos.append(message)
 
     def _forget(self) -> None:
         with self._arrived:
-            self._history.clear()
+            self._depths.clear()
             self._failing_since = math.inf
             self._arrived.notify_all()
 
 
-def info_to_lens(info: CameraInfo, *, rectified: bool = False) -> Lens:
-    """Return the lens of the raw or the `rectified` image, cut to the region of interest."""
-    rectified = rectified and bool(info.k[0] and info.p[0])
-    matrix = np.reshape(info.p if rectified else info.k, (3, -1)).tolist()
-    roi = info.roi
-    return Lens(
-        size_wh=(roi.width or info.width, roi.height or info.height),
-        focal_xy=(matrix[0][0], matrix[1][1]),
-        centre_xy=(matrix[0][2] - roi.x_offset, matrix[1][2] - roi.y_offset),
-        model=info.distortion_model,
-        distortion=() if rectified else tuple(info.d),
-    )
+def _lead(message: Any, colour: Header) -> float:
+    """Return the seconds by which `message` is stamped later than `colour`."""
+    return stamp_to_seconds(message.header.stamp) - stamp_to_seconds(colour.stamp)
+
+
+def _nearest(history: deque[Any], colour: Header, topic: str) -> Any:
+    """Return the message that is stamped closest to `colour`, and of equals the last to come."""
+    if not history:
+        raise VfssError(f"nothing has come on {topic}")
+    return min(reversed(history), key=lambda message: abs(_lead(message, colour)))
 
 
 def _check_view(topic: str, header: Header, size_wh: Size, colour: Header, colour_wh: Size) -> None:

@@ -2,7 +2,7 @@
 
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,14 +16,24 @@ from diagnostic_msgs.msg import DiagnosticArray
 from numpy.typing import NDArray
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from vfss_ros.errors import VfssError
-from vfss_ros.ros import qos
+from vfss_ros.ros import outputs, planner, qos, scene
+from vfss_ros.ros.calibration import lens_to_info
 from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.messages import stamp_to_seconds
-from vfss_ros.ros.outputs import TOPICS
+from vfss_ros.spatial.lens import Lens
+
+FRAME = "camera"
+TOPICS = {
+    **outputs.TOPICS,
+    **scene.TOPICS,
+    **{f"planner/{name}": (kind, qos.RELIABLE) for name, kind in planner.TOPICS.items()},
+    "planner/label_info": outputs.TOPICS["label_info"],
+}
+"""Every output, with its type and quality of service."""
 
 
 @contextmanager
@@ -69,7 +79,18 @@ def spin_for(node: Node, seconds: float) -> None:
 
 def camera_frames(images: Iterable[NDArray[np.uint8]]) -> list[Image]:
     """Return RGB `images` as messages for a `Player`."""
-    return [array_to_image(image, "rgb8", Header(frame_id="camera")) for image in images]
+    return [array_to_image(image, "rgb8", Header(frame_id=FRAME)) for image in images]
+
+
+def depth_frames(depths: Iterable[NDArray[np.uint16 | np.float32]]) -> list[Image]:
+    """Return images of whole millimetres or of float metres as messages for a `Player`."""
+    encodings = {"uint16": "16UC1", "float32": "32FC1"}
+    return [array_to_image(d, encodings[d.dtype.name], Header(frame_id=FRAME)) for d in depths]
+
+
+def info_frames(lenses: Iterable[Lens]) -> list[CameraInfo]:
+    """Return `lenses` as messages for a `Player`."""
+    return [lens_to_info(lens, Header(frame_id=FRAME)) for lens in lenses]
 
 
 def collect_diagnostics(node: Node, *, source: str = "/vfss") -> list[dict[str, str]]:
@@ -85,7 +106,10 @@ def collect_diagnostics(node: Node, *, source: str = "/vfss") -> list[dict[str, 
 
 
 class Player:
-    """A camera that loops over `frames` while `node` spins, and stamps each as it leaves."""
+    """A camera that loops over `frames` while `node` spins, and stamps each as it leaves.
+
+    `beside` has more topics, such as depth, each with messages that loop under the same stamps.
+    """
 
     def __init__(
         self,
@@ -93,12 +117,15 @@ class Player:
         topic: str,
         frames: list[Image] | list[CompressedImage],
         *,
+        beside: Mapping[str, Sequence[Any]] | None = None,
         rate: float = 30.0,
         profile: QoSProfile = qos.RELIABLE,
     ) -> None:
         self._node = node
-        self._frames = cycle(frames)
-        self._publisher = node.create_publisher(type(frames[0]), topic, profile)
+        self._loops = [
+            (node.create_publisher(type(messages[0]), name, profile), cycle(messages))
+            for name, messages in {topic: frames, **(beside or {})}.items()
+        ]
         self._timer = node.create_timer(1 / rate, self._publish)
 
     def pause(self) -> None:
@@ -112,12 +139,15 @@ class Player:
     def close(self) -> None:
         """Unplug the camera."""
         self._node.destroy_timer(self._timer)
-        self._node.destroy_publisher(self._publisher)
+        for publisher, _ in self._loops:
+            self._node.destroy_publisher(publisher)
 
     def _publish(self) -> None:
-        frame = next(self._frames)
-        frame.header.stamp = self._node.get_clock().now().to_msg()
-        self._publisher.publish(frame)
+        stamp = self._node.get_clock().now().to_msg()
+        for publisher, messages in self._loops:
+            message = next(messages)
+            message.header.stamp = stamp
+            publisher.publish(message)
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,23 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
 
 Size = tuple[int, int]
 
-COEFFICIENTS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
-_UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
+COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4}
+"""The most that each model takes. Some drivers call the rational model plumb_bob."""
 
 
 @dataclass(frozen=True)
 class Lens:
-    """A calibration, in pixels of an image of `size_wh`. It serves any size of the same view."""
+    """A calibration, in pixels of an image of `size_wh`. It serves any size of the same view.
+
+    `model` and `distortion` are as in ROS and OpenCV.
+    """
 
     size_wh: Size
     focal_xy: tuple[float, float]
@@ -29,12 +33,9 @@ class Lens:
     def __post_init__(self) -> None:
         numbers = (*self.focal_xy, *self.centre_xy, *self.distortion)
         if not (all(self.focal_xy) and all(self.size_wh) and all(map(math.isfinite, numbers))):
-            raise VfssError(
-                f"the camera is not calibrated: its size is {self.size_wh}, "
-                f"and its focal length {self.focal_xy}"
-            )
-        if any(self.distortion) and len(self.distortion) not in COEFFICIENTS.get(self.model, ()):
-            known = ", ".join(f"{model} with {n[0]} or more" for model, n in COEFFICIENTS.items())
+            raise VfssError(f"the camera is not calibrated: {self}")
+        if any(self.distortion[COEFFICIENTS.get(self.model, 0) :]):
+            known = ", ".join(f"{model} with up to {n}" for model, n in COEFFICIENTS.items())
             raise VfssError(
                 f"distortion model {self.model!r} with {len(self.distortion)} coefficients "
                 f"is unknown; use {known}"
@@ -43,8 +44,9 @@ class Lens:
     def back_project(self, depth: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return (rows, columns, 3) points in the optical frame. `depth` is their z, or NaN."""
         rays = _rays(self, (depth.shape[1], depth.shape[0]))
-        points = cv2.merge([depth] * 3)
-        return np.asarray(np.multiply(points, rays, out=points), np.float32)
+        points = np.asarray(cv2.merge([depth] * 3), np.float32)
+        points *= rays
+        return points
 
 
 def same_shape(size_wh: Size, other_wh: Size) -> bool:
@@ -53,21 +55,42 @@ def same_shape(size_wh: Size, other_wh: Size) -> bool:
     return abs(width * large_height - height * large_width) <= max(large_width, large_height)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _rays(lens: Lens, size_wh: Size) -> NDArray[np.float32]:
-    """Return the point at z = 1 that each pixel of an image of `size_wh` looks at."""
-    columns, rows = (
-        (np.arange(count) + 0.5) * calibrated / count - 0.5
-        for count, calibrated in zip(size_wh, lens.size_wh, strict=True)
-    )
-    xy = (np.dstack(np.meshgrid(columns, rows)) - lens.centre_xy) / lens.focal_xy
-    if any(lens.distortion):
-        xy = _undistort(xy.reshape(-1, 1, 2), lens).reshape(xy.shape)
-    return np.dstack([xy, np.where(np.isnan(xy[..., 0]), np.nan, 1)]).astype(np.float32)
+    """Return the point at z = 1 that each pixel of an image of `size_wh` looks at, or NaN."""
+    axes = zip(size_wh, lens.size_wh, lens.centre_xy, lens.focal_xy, strict=True)
+    x, y = (((np.arange(n) + 0.5) * full / n - 0.5 - centre) / f for n, full, centre, f in axes)
+    x, y = x[None], y[:, None]
+    rays = np.ones((size_wh[1], size_wh[0], 3), np.float32)
+    if any(lens.distortion) or lens.model == "equidistant":
+        x, y = _undistort(x, y, lens)
+        rays[np.isnan(x)] = np.nan
+    rays[..., 0], rays[..., 1] = x, y
+    return rays
 
 
-def _undistort(seen: NDArray[np.float64], lens: Lens) -> NDArray[np.float64]:
-    same, distortion = np.eye(3), np.array(lens.distortion)
+def _undistort(
+    seen_x: NDArray[np.float64], seen_y: NDArray[np.float64], lens: Lens
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Invert the lens, with NaN beyond its reach. OpenCV's inverse is inexact at wide angles."""
+    angle = np.linspace(1e-9, math.radians(89), 8192)
+    radius = np.tan(angle)
+    k1, k2, p1, p2, k3, k4, k5, k6 = (*lens.distortion, *[0.0] * 8)[:8]
     if lens.model == "equidistant":
-        return np.asarray(cv2.fisheye.undistortPoints(seen, same, distortion), np.float64)
-    return np.asarray(cv2.undistortPoints(seen, same, distortion), np.float64)
+        seen_radius, p1, p2 = angle * polyval(angle**2, [1, *lens.distortion[:4]]), 0, 0
+    else:
+        gain = polyval(radius**2, [1, k1, k2, k3]) / polyval(radius**2, [1, k4, k5, k6])
+        seen_radius = radius * gain
+    rising = np.logical_and.accumulate(np.diff(seen_radius, prepend=0) > 0)
+    table = seen_radius[rising], radius[rising] / seen_radius[rising]
+
+    x = y = np.zeros((1, 1))
+    for _ in range(6 if p1 or p2 else 1):  # The tangential part is small, so this settles fast.
+        square, cross = x * x + y * y, 2 * x * y
+        x, y = (
+            seen_x - p1 * cross - p2 * (square + 2 * x * x),
+            seen_y - p2 * cross - p1 * (square + 2 * y * y),
+        )
+        scale = np.interp(np.sqrt(x * x + y * y), *table, right=np.nan)
+        x, y = x * scale, y * scale
+    return x, y

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.result import Segmentation
-from vfss_ros.spatial.bodies import Vector, measure_bodies
+from vfss_ros.spatial.bodies import Body, Vector, measure_bodies
 from vfss_ros.spatial.resample import nearest_index
 from vfss_ros.spatial.runs import Runs, mask_to_runs
 from vfss_ros.vocabulary.registry import UNLABELLED
 
 SPECK = 0.0005  # of the image; anything smaller is no region
 MAX_REGIONS = 64
-SAMPLES = 512  # pixels of each region whose depth is looked at
+SAMPLES = 256  # pixels of each region whose depth is looked at
 
 # Even steps through a region's pixels, each shifted so that they cannot fall into one column.
 _SHARES = (np.arange(SAMPLES) + np.arange(SAMPLES) * (5**0.5 - 1) / 2 % 1) / SAMPLES
@@ -29,7 +29,7 @@ class Region:
         box_xywh: left, top, width and height, in pixels.
         area: in pixels.
         confidence: their mean, from 0 to 1.
-        centre: of the visible surface, in metres in the optical frame. None without depth.
+        centre: of the visible surface, in metres in the optical frame. None without clear depth.
         extent: its size along that frame's axes.
     """
 
@@ -59,7 +59,7 @@ def find_regions(result: Segmentation, points: NDArray[np.float32] | None = None
     run_sums = np.add.reduceat(result.confidence.ravel(), runs.start, dtype=np.uint32)
     confidences = np.bincount(runs.root, run_sums)[roots] / (255 * areas[roots])
     boxes = _boxes_xywh(runs, mask.shape[1])[roots]
-    bodies: list[tuple[Vector, Vector] | tuple[None, None]] = [(None, None)] * len(roots)
+    bodies: list[Body] = [(None, None)] * len(roots)
     if points is not None:
         pixels = np.divmod(_sample(runs, roots, areas), mask.shape[1])
         rows, columns = map(nearest_index, pixels, mask.shape, points.shape)
