@@ -17,13 +17,14 @@ from vfss_ros.vocabulary.synsets import WordNet
 
 THINGS = (
     "artifact.n.01 animal.n.01 plant.n.02 fungus.n.01 natural_object.n.01 food.n.01 food.n.02 "
-    "geological_formation.n.01 body_of_water.n.01 body_part.n.01 material.n.01 vegetation.n.01 "
+    "geological_formation.n.01 body_of_water.n.01 material.n.01 vegetation.n.01 "
     "land.n.04 tract.n.01 publication.n.01 signal.n.01 sign.n.02 plant_part.n.01 metal.n.01"
 )
 # A scene, a picture or a part of one is no region of it.
 NOT_THINGS = "room.n.01 representation.n.02 surface.n.01 boundary.n.02"
 MIN_THING_ZIPF, MIN_ADJECTIVE_ZIPF = 1.5, 2.7
-SPELLING = re.compile(r"[a-z]{3,}( [a-z]{2,}){0,2}")
+MAX_UNTAGGED_ZIPF = 4.3  # A commoner word that was never tagged means something else: `may`.
+SPELLING = re.compile(r"[a-z]{3,}( [a-z]{3,}){0,2}")
 NOUN, VERB, ADJECTIVES = "1", "2", "35"
 
 
@@ -48,13 +49,21 @@ class Roles:
     def of(self, word: str) -> list[str]:
         """Return the roles of `word`, as `vfss_ros.tagging.words` explains them."""
         roles = ["adjective"] * (word.isalpha() and self._describes(word))
-        kind = self._kind(word) if zipf_frequency(word, "en") >= MIN_THING_ZIPF else ""
-        if " " in word:  # A `white horse` is seldom the wave that WordNet has in mind.
-            return [kind] * (kind == "thing" and not self._describes(word.split(maxsplit=1)[0]))
+        zipf = zipf_frequency(word, "en")
+        kind = self._kind(word) if zipf >= MIN_THING_ZIPF else ""
+        if " " in word:  # A `white horse` is seldom a wave, and `the picture shows` no film.
+            first, *_, last = word.split()
+            is_phrase = (
+                self._describes(first) or 2 * self._uses[last][VERB] > self._uses[last].total()
+            )
+            return [kind] * (kind == "thing" and not is_phrase)
         uses = self._uses[word]
-        if kind and (2 * uses[NOUN] > uses.total() or not (uses or roles)):
+        untagged = not (uses or roles) and zipf < MAX_UNTAGGED_ZIPF
+        if kind and (untagged or 2 * uses[NOUN] > uses.total()):
             return [*roles, kind]
-        return roles + ["seldom"] * (kind == "thing")
+        senses = self._things.intersection(self.wordnet.senses.get(word, ()))
+        as_thing = sum(self.wordnet.uses(word, offset)[0] for offset in senses)
+        return roles + ["seldom"] * (as_thing > 1 and 4 * as_thing > uses.total())
 
     def _describes(self, word: str) -> bool:
         """Tell an adjective. Of the participles only those of things count, such as `striped`."""
@@ -77,7 +86,8 @@ class Roles:
             if word in synset.lemmas:
                 if offset in self._people:
                     return "person"
-                return "thing" if offset in self._things and not synset.restricted else ""
+                plain = not synset.restricted or word.endswith("s")  # `shorts` is marked as plural.
+                return "thing" if plain and offset in self._things else ""
         return ""
 
     def _below(self, senses: Iterable[str]) -> set[str]:

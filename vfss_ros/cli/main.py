@@ -8,7 +8,7 @@ from importlib import import_module
 from vfss_ros.cli.output import print_error
 from vfss_ros.errors import VfssError
 
-COMMANDS = ("segment", "prepare", "evaluate", "benchmark", "train", "lexicon")
+COMMANDS = ("segment", "prepare", "evaluate", "benchmark", "soak", "train", "lexicon", "database")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,8 +4,6 @@ import re
 import threading
 from collections.abc import Sequence
 
-import torch
-
 from vfss_ros.runtime.engine import Engine, Image
 from vfss_ros.settings import Settings
 from vfss_ros.tagging.language_model import language_model
@@ -35,7 +33,7 @@ class Describer:
         self._text, self._seconds = settings.text, settings.vlm_seconds
         self._model = language_model(settings.vlm_model, engine)
         tokens = self._model.tokens_of(sorted(english().adjectives))
-        self._words, self._tokens = list(tokens), torch.tensor(list(tokens.values()))
+        self._words, self._tokens = list(tokens), list(tokens.values())
         self._remembered: Adjectives = {}
         self._lock = threading.Lock()
 

@@ -1,6 +1,7 @@
 """An image-text-to-text model of transformers: found, loaded once, and asked within a time."""
 
 import copy
+import re
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -27,8 +28,10 @@ _loading = threading.Lock()
 
 def model_folder(name: str) -> Path:
     """Find a model by folder or hub name. Only one that is not on disk opens a connection."""
-    if (local := Path(name).expanduser()).is_dir():
+    if name and (local := Path(name).expanduser()).is_dir():
         return local
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        raise VfssError(f"vlm_model: {name!r} is neither a folder nor OWNER/REPOSITORY")
     constants.HF_HUB_DISABLE_TELEMETRY = True
     for on_disk in (True, False):
         with suppress(OSError, ValueError):
@@ -76,7 +79,7 @@ class LanguageModel:
             tokenizer = self._processor.tokenizer
             text: str = tokenizer.decode(said, skip_special_tokens=True)
             ended = int(said[-1]) in tokenizer.all_special_ids
-            return text if ended else text.rpartition(" ")[0]
+            return text if ended else re.sub(r"\b\w+$", "", text)
 
     def tokens_of(self, words: Collection[str]) -> dict[str, int]:
         """Return the token of each of `words` that is a single one in mid-sentence."""
@@ -98,6 +101,8 @@ class LanguageModel:
         A name stands for each ` {}` in `question` and `opening`. What comes before the first, with
         the image, is read only once.
         """
+        if not names:
+            return
         deadline = time.monotonic() + seconds
         with self._lock, torch.inference_mode():
             chat = self._chat(question, opening, with_image=image is not None)
@@ -145,7 +150,7 @@ def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         processor = transformers.AutoProcessor.from_pretrained(folder, **safely)
-        network, report = transformers.AutoModelForImageTextToText.from_pretrained(
+        loaded: Any = transformers.AutoModelForImageTextToText.from_pretrained(
             folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **safely
         )
     except Exception as error:
@@ -153,10 +158,9 @@ def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
             f"vlm_model: {folder} is not a whole image-text-to-text model in safetensors, with no "
             f"code of its own: {str(error).strip().partition(chr(10))[0]:.200}"
         ) from error
+    network, report = loaded
     if report["missing_keys"]:
         raise VfssError(f"vlm_model: {folder} lacks the weight {min(report['missing_keys'])}")
-    if not processor.chat_template:
-        raise VfssError(
-            f"vlm_model: {folder} has no chat template; take an instruction-tuned model"
-        )
+    if not (hasattr(processor, "image_processor") and processor.chat_template):
+        raise VfssError(f"vlm_model: {folder} lacks an image processor or a chat template")
     return processor, network

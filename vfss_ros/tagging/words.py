@@ -8,12 +8,15 @@ from vfss_ros.runtime.files import PACKAGE_DATA
 
 # Model-written: words that WordNet takes for things or qualities, but a description does not.
 _ABOUT_THE_PICTURE = """
-    area array backdrop background base block body bottom center centre composition corner decor
-    decoration design detail display edge end environment facility feature figure fixture focus
-    foreground front furniture good ground-level image item label layer layout level line list
-    location material middle model object part pattern photo photograph picture piece place row
-    scene section set setting setup shot side space spot structure style surface surrounding
-    texture thing top unit vehicle view viewer wear work
+    architecture area arm array art article assembly backdrop background base block body bottom
+    center centre closeup color colour composition corner creation decor decoration design detail
+    display edge edition effect end environment equipment facility facing feature figure fixture
+    focus footage foreground front furniture good hair hanging illustration image innovation input
+    instruction instrument item label landscape layer layout level line link list location
+    material medium middle mix model nobody object output part pattern photo photograph pic
+    picture piece place product quarter row scene scenery screenshot section set setting setup
+    shade shot side snapshot space spirit spot stay structure stuff style surface surrounding
+    system texture thing top unit universe view viewer vintage way wear work world
     """
 _NOT_QUALITIES = """
     able about above additional adjacent all another any apparent available behind both certain
@@ -22,6 +25,7 @@ _NOT_QUALITIES = """
     particular possible present prominent right same second several similar single six some such
     three two typical unclear unknown usual various very visible
     """
+META_WORDS = frozenset([*_ABOUT_THE_PICTURE.split(), "bounding box", "other hand"])
 
 
 class Words(NamedTuple):
@@ -30,7 +34,7 @@ class Words(NamedTuple):
     Attributes:
         things: mostly nouns, whose commonest sense can be seen.
         people: the same, for kinds of person.
-        seldom: things that are more often verbs or adjectives, such as `sink` and `orange`.
+        seldom: things that are as often verbs or abstractions, such as `dress` and `board`.
         adjectives: mostly adjectives, and colours.
         singulars: of the irregular plurals.
     """
@@ -40,9 +44,6 @@ class Words(NamedTuple):
     seldom: frozenset[str]
     adjectives: frozenset[str]
     singulars: dict[str, str]
-
-
-META_WORDS = frozenset(_ABOUT_THE_PICTURE.split())
 
 
 @functools.cache

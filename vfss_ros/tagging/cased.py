@@ -1,0 +1,116 @@
+"""The tagger `cased`: Category Search from External Databases (Conti et al., 2023), by region."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from vfss_ros.kit import Kit
+from vfss_ros.runtime.view import View
+from vfss_ros.tagging.database import Database, is_term
+from vfss_ros.tagging.lexicon import NAME_COST, explain
+from vfss_ros.tagging.nouns import as_tag, find_nouns, noun_of
+from vfss_ros.vocabulary.embedding import Vectors
+from vfss_ros.vocabulary.registry import Tag
+
+NEIGHBOURS = 10
+IMAGE_WEIGHT = 0.7
+"""The rest of a score comes from the centroid of the retrieved texts."""
+REGIONS = 24
+_CENTROID_SHARPNESS = 100.0
+_REMEMBERED_TEXTS = 4096
+
+
+class CasedTagger:
+    """Retrieves the texts nearest to each region, and names it by the best of their nouns."""
+
+    def __init__(self, kit: Kit) -> None:
+        self._space, self._engine = kit.space, kit.engine
+        path = kit.settings.cased_database
+        self.slow = bool(path)  # A noun that is new runs the text tower.
+        self._database = (
+            Database.load(Path(path).expanduser())
+            if path
+            else Database(kit.space.names, kit.space.vectors)
+        )
+        self._votes = lru_cache(_REMEMBERED_TEXTS)(self._count_votes)
+        self._threads = ThreadpoolController()
+        _ = kit.encoder
+
+    def tag(self, view: View) -> list[Tag]:
+        """Return the names in `view`, those of larger regions first."""
+        cells = self._engine.get(view.cells).astype(np.float32)
+        with self._threads.limit(limits=1, user_api="blas"):  # Its workers spin when idle.
+            found = self._search(np.vstack([cells.mean(0), regions(cells, REGIONS)]))
+            if not found:
+                return []
+            names = list(found)
+            logits = cells @ self._space.vectors_of(names).T + self._space.priors_of(names)
+        winners = explain(logits, NAME_COST * len(cells))
+        return [found[names[column]] for column, _ in Counter(winners.tolist()).most_common()]
+
+    def _search(self, looks: Vectors) -> dict[str, Tag]:
+        """Return the best tag of each look, by name."""
+        space, database = self._space, self._database
+        nearest = np.argsort(-(looks @ database.vectors.T))[:, :NEIGHBOURS]
+        candidates = [self._candidates(rows.tolist()) for rows in nearest]
+        everything = sorted(set().union(*candidates))
+        vectors = dict(zip(everything, space.vectors_of(everything), strict=True))
+        tags = []
+        for look, rows, nouns in zip(looks, nearest, candidates, strict=True):
+            if not nouns:
+                continue
+            table = np.stack([vectors[noun] for noun in nouns])
+            centroid = _unit(database.vectors[rows].mean(0))
+            by_image = _softmax(table @ look + space.priors_of(nouns))
+            by_text = _softmax(_CENTROID_SHARPNESS * table @ centroid)
+            scores = IMAGE_WEIGHT * by_image + (1 - IMAGE_WEIGHT) * by_text
+            tag = as_tag(nouns[scores.argmax()], space.entry, min(1.0, float(scores.max())))
+            if space.entry(tag.name) and not tag.fine_name:
+                tag = replace(tag, fine_name=space.finer_name(tag.name, look))
+            tags.append(tag)
+        return {tag.name: tag for tag in sorted(tags, key=lambda tag: tag.score)}
+
+    def _candidates(self, rows: list[int]) -> list[str]:
+        """Return the nouns that two of the texts have, or failing that all."""
+        votes = Counter(noun for row in rows for noun in self._votes(self._database.texts[row]))
+        return sorted([noun for noun, count in votes.items() if count > 1] or votes)
+
+    def _count_votes(self, text: str) -> list[str]:
+        """Return each noun of a caption once. A term needs no second text, so it votes twice."""
+        lexicon = self._space.entry
+        if lexicon(text):
+            return [text] * 2
+        if is_term(text):
+            return [noun_of(text, lexicon) or text] * 2
+        return list(set(find_nouns(text, lexicon)))
+
+
+def regions(cells: Vectors, count: int, rounds: int = 6) -> Vectors:
+    """Return the means of at most `count` clusters of like cells, by k-means.
+
+    It starts from the cells least like each other, so a small thing gets a cluster of its own.
+    """
+    directions = _unit(cells - cells.mean(0))
+    seeds, likeness = [0], directions @ directions[0]
+    for _ in range(count - 1):
+        seeds.append(int(likeness.argmin()))
+        likeness = np.maximum(likeness, directions @ directions[seeds[-1]])
+    centres = directions[seeds]
+    for _ in range(rounds):
+        nearest = (directions @ centres.T).argmax(1)
+        members = (np.unique(nearest)[:, None] == nearest).astype(np.float32)
+        centres = _unit(members @ directions)
+    return np.asarray(members @ cells / members.sum(1, keepdims=True))
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+
+
+def _softmax(logits: Vectors) -> Vectors:
+    odds = np.exp(logits - logits.max())
+    return np.asarray(odds / odds.sum())

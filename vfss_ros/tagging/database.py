@@ -1,0 +1,146 @@
+"""A database for the tagger `cased`: a user's captions and terms, each with a vector."""
+
+import json
+import re
+import unicodedata
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import wrap
+
+import numpy as np
+from safetensors import safe_open
+from tqdm import tqdm
+
+from vfss_ros.errors import VfssError
+from vfss_ros.runtime.engine import Engine, available_cores
+from vfss_ros.runtime.models import SIGLIP
+from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_BATCH
+from vfss_ros.tagging.nouns import FUNCTION_WORDS, WORD
+from vfss_ros.vocabulary.embedding import TEXT_TOWER, Vectors, embed, tokenise
+
+FORMAT = f"vfss database 1, {SIGLIP.repository}@{SIGLIP.commit}"
+MAX_FILE_BYTES = 16 * 2**20
+MAX_TEXTS = 100_000
+MAX_TEXT_LENGTH = 200
+"""Characters. The text tower reads 64 tokens, so a longer sentence is taken in pieces."""
+
+_MAX_STORED_BYTES = MAX_TEXTS * (2 * DIMENSIONS + 4 * MAX_TEXT_LENGTH) + 2**20
+_TERM = re.compile(rf"{WORD}(?: {WORD}){{0,2}}")
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) ")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\xad\x1a]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b\x7f]")
+
+
+@dataclass(frozen=True)
+class Database:
+    """Texts, and a unit vector for each."""
+
+    texts: Sequence[str]
+    vectors: Vectors
+
+    @classmethod
+    def build(cls, texts: Sequence[str], engine: Engine) -> "Database":
+        """Embed terms as names are embedded, and captions as they stand."""
+        terms, captions = [t for t in texts if is_term(t)], [t for t in texts if not is_term(t)]
+        vectors = [embed(terms, engine), *(_embed_captions(captions, engine) if captions else ())]
+        return cls([*terms, *captions], np.concatenate(vectors))
+
+    @classmethod
+    def load(cls, path: Path) -> "Database":
+        """Read a file that `save` wrote. The archive's checksums show any damage."""
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                if sum(member.file_size for member in stored.zip.infolist()) > _MAX_STORED_BYTES:
+                    raise ValueError("too large")
+                version, vectors = str(stored["vfss_format"]), stored["vectors"].astype(np.float32)
+                texts = stored["texts"].tobytes().decode().split("\n")
+        except OSError as error:
+            raise VfssError(f"cannot read the database {path}: {error.strerror}") from error
+        except Exception as error:
+            raise VfssError(f"{path} is damaged, or is not from `vfss database`") from error
+        if version != FORMAT:
+            raise VfssError(f"{path} is from another version: run `vfss database` again")
+        if vectors.shape != (len(texts), DIMENSIONS) or not np.isfinite(vectors).all():
+            raise VfssError(f"{path} is damaged: its vectors do not go with its texts")
+        return cls(texts, vectors)
+
+    def save(self, path: Path) -> None:
+        """Write a NumPy archive, whatever the suffix of `path`."""
+        texts = np.frombuffer("\n".join(self.texts).encode(), np.uint8)
+        with path.open("wb") as file:
+            np.savez(file, vfss_format=FORMAT, texts=texts, vectors=self.vectors.astype(np.float16))
+
+
+def is_database(path: Path) -> bool:
+    """Tell whether `path` is a database of any version, and so may be replaced by one."""
+    if not (path.is_file() and zipfile.is_zipfile(path)):
+        return False
+    return (zipfile.Path(path) / "vfss_format.npy").exists()
+
+
+def is_term(text: str) -> bool:
+    """Tell a name such as `torque wrench`, which counts even if no dictionary has it."""
+    if len(text) > MAX_TEXT_LENGTH or not _TERM.fullmatch(text):
+        return False
+    return text == _spelt(text) and FUNCTION_WORDS.isdisjoint(text.split())
+
+
+def read_texts(paths: Sequence[Path]) -> list[str]:
+    """Return the distinct terms and sentences of text files, in lower case."""
+    texts: dict[str, None] = {}
+    for path in paths:
+        pieces = (piece for line in _read(path).splitlines() for piece in _pieces(line))
+        empty = True
+        for text in (piece for piece in pieces if any(map(str.isalpha, piece))):
+            texts[text], empty = None, False
+            if len(texts) > MAX_TEXTS:
+                raise VfssError(f"{path} takes the database past {MAX_TEXTS:,} terms and sentences")
+        if empty:
+            raise VfssError(f"{path} holds no words")
+    return list(texts)
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise VfssError(f"{path} is over {MAX_FILE_BYTES // 2**20} MiB")
+        text = content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise VfssError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise VfssError(f"{path} is not plain text in UTF-8 or UTF-16; save it as UTF-8") from error
+    if _CONTROL.search(text):
+        raise VfssError(f"{path} is not plain text: it holds control characters")
+    return _spelt(_INVISIBLE.sub("", text))
+
+
+def _spelt(text: str) -> str:
+    return unicodedata.normalize("NFC", text.lower())
+
+
+def _pieces(line: str) -> Iterator[str]:
+    """Yield the terms of a line that is a list of them, or else its sentences."""
+    line = _BULLET.sub("", line.strip())
+    if line.startswith("#"):
+        return
+    cells = [" ".join(cell.split()).strip('" ') for cell in re.split(r"[,;\t]", line)]
+    if all(is_term(cell) for cell in cells if cell):
+        yield from cells
+        return
+    for sentence in re.split(r"(?<=[.!?]) ", " ".join(line.split())):
+        yield from wrap(sentence, MAX_TEXT_LENGTH, break_on_hyphens=False)
+
+
+def _embed_captions(captions: Sequence[str], engine: Engine) -> Iterator[Vectors]:
+    tower = engine.load(TEXT_TOWER, threads=available_cores())
+    with safe_open(SIGLIP.folder() / "model.safetensors", "numpy") as weights:
+        table = weights.get_slice("text_model.embeddings.token_embedding.weight")
+        for start in tqdm(range(0, len(captions), TEXT_BATCH), "embedding captions", delay=3):
+            batch = captions[start : start + TEXT_BATCH]
+            ids = tokenise([*batch, *[""] * (TEXT_BATCH - len(batch))]).tolist()
+            tokens = engine.put(np.array([[table[i] for i in row] for row in ids]))
+            yield engine.get(tower(tokens)[0])[: len(batch)].astype(np.float32)

@@ -1,0 +1,35 @@
+"""The tagger `vlm`: the things that an image-text-to-text model says it sees."""
+
+from vfss_ros.kit import Kit
+from vfss_ros.runtime.view import View
+from vfss_ros.tagging.language_model import language_model
+from vfss_ros.tagging.nouns import as_tag, find_nouns
+from vfss_ros.vocabulary.registry import Tag
+
+MAX_TAGS = 32
+ANSWER_TOKENS = 96
+_QUESTION = "Name every object and surface in this image, including the background."
+_OPENING = "In this image I can see"  # Without it a small model dwells on one thing.
+
+
+class VlmTagger:
+    """Asks `vlm_model` what is in view, and keeps the nouns of its answer."""
+
+    slow = True
+
+    def __init__(self, kit: Kit) -> None:
+        self._engine, self._lexicon = kit.engine, kit.space.entry
+        self._seconds = kit.settings.vlm_seconds
+        self._model = language_model(kit.settings.vlm_model, kit.engine)
+
+    def tag(self, view: View) -> list[Tag]:
+        """Return the names in `view`, in the order in which the model says them."""
+        image = self._engine.get(view.pixels)
+        said = self._model.answer(
+            image, _QUESTION, opening=_OPENING, tokens=ANSWER_TOKENS, seconds=self._seconds
+        )
+        tags: dict[str, Tag] = {}
+        for noun in find_nouns(said, self._lexicon):
+            tag = as_tag(noun, self._lexicon)
+            tags.setdefault(tag.name, tag)
+        return list(tags.values())[:MAX_TAGS]
