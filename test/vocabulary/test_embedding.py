@@ -1,10 +1,13 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import torch
 from transformers import GemmaTokenizer, SiglipTextModel
 
 from vfss_ros.networks.weights import load_pretrained
 from vfss_ros.runtime.models import SIGLIP
-from vfss_ros.vocabulary import embedding
+from vfss_ros.vocabulary import embedding, vector_cache
 from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
 
 
@@ -32,7 +35,32 @@ def test_vectors_are_those_of_transformers(engine):
 
 
 def test_a_new_name_is_embedded_once(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(embedding, "cache_dir", lambda: tmp_path)
-    first = embedding.embed(["../flux capacitor"], engine)
-    np.testing.assert_array_equal(embedding.embed(["../flux capacitor"], engine=None), first)
-    assert len(list(tmp_path.glob("names/*.npy"))) == 1
+    monkeypatch.setattr(vector_cache, "cache_dir", lambda: tmp_path)
+    monkeypatch.setattr(embedding, "_computed", vector_cache.VectorCache())
+    first = embedding.embed(["flux capacitor", "dog", "flux capacitor"], engine)
+    monkeypatch.setattr(embedding, "_computed", vector_cache.VectorCache())
+    again = embedding.embed(["dog", "flux capacitor"], engine=None)
+    np.testing.assert_array_equal(again[[1, 0, 1]], first)
+
+
+class StubEngine:
+    put = get = staticmethod(np.asarray)
+
+    def __init__(self):
+        self.loads = []
+
+    def load(self, _graph, *, threads):
+        self.loads.append(threads)
+        time.sleep(0.05)  # Other threads come to ask meanwhile.
+        return lambda tokens: (tokens[:, 0],)
+
+
+def test_threads_share_one_small_tower_and_a_long_list_takes_all_cores(monkeypatch):
+    monkeypatch.setattr(embedding, "available_cores", lambda: 6)
+    stub = StubEngine()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda name: embedding.run_text_tower([name], stub), "abcd"))
+    assert stub.loads == [2]
+    embedding.run_text_tower(["a"] * 101, stub)
+    embedding.run_text_tower(["a"], stub)
+    assert stub.loads == [2, 6]

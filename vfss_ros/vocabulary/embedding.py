@@ -1,9 +1,10 @@
-"""Vectors for prompts. Each is computed once: the lexicon's ship, and others are kept on disk."""
+"""Vectors for prompts. Each is computed once: the lexicon's ship, and others are cached."""
 
 import functools
-import hashlib
+import threading
 from collections.abc import Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,11 @@ from safetensors import safe_open
 from sentencepiece import SentencePieceProcessor
 from tqdm import trange
 
-from vfss_ros.runtime.engine import Engine, Graph, available_cores
-from vfss_ros.runtime.files import PACKAGE_DATA, atomic_path, cache_dir
+from vfss_ros.runtime.engine import Engine, Graph, Network, available_cores
+from vfss_ros.runtime.files import PACKAGE_DATA, atomic_path
 from vfss_ros.runtime.models import SIGLIP
 from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_BATCH, TEXT_TOKENS
+from vfss_ros.vocabulary.vector_cache import VectorCache
 
 Vectors = NDArray[np.float32]
 
@@ -22,29 +24,35 @@ SHIPPED = PACKAGE_DATA / "lexicon.npz"
 TEXT_TOWER = Graph("text.TextTower")
 _TEMPLATE = "a photo of a {}."
 _TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
+_FEW = 100
+"""More prompts than this are a lexicon or a class list, which is embedded before frames flow."""
+
+_computed = VectorCache()
+_towers: WeakKeyDictionary[Engine, Network] = WeakKeyDictionary()
+_loading = threading.Lock()
 
 
 def embed(prompts: Sequence[str], engine: Engine) -> Vectors:
-    """Return a unit vector for each prompt. Only a prompt never seen loads the text tower."""
+    """Return a unit vector for each prompt. Only a prompt never seen runs the text tower."""
     shipped = _shipped()
-    new = [p for p in dict.fromkeys(prompts) if p not in shipped and not _file(p).exists()]
-    if new:
-        for prompt, vector in zip(new, run_text_tower(new, engine), strict=True):
-            with atomic_path(_file(prompt)) as partial:
-                np.save(partial, vector)
-    rows = [shipped[p] if p in shipped else np.load(_file(p)) for p in prompts]
-    return np.array(rows, np.float32).reshape(-1, DIMENSIONS)
+    vectors = {p: shipped[p] if p in shipped else _computed.get(_key(p)) for p in prompts}
+    if new := [prompt for prompt, vector in vectors.items() if vector is None]:
+        fresh = dict(zip(new, run_text_tower(new, engine), strict=True))
+        _computed.update({_key(prompt): vector for prompt, vector in fresh.items()})
+        vectors.update(fresh)
+    return np.array([vectors[p] for p in prompts], np.float32).reshape(-1, DIMENSIONS)
 
 
 def run_text_tower(prompts: Sequence[str], engine: Engine) -> Vectors:
-    """Compute a unit vector for each prompt."""
-    tower = engine.load(TEXT_TOWER, threads=available_cores())
+    """Compute a unit vector for each prompt. Any thread may ask."""
+    tower = _tower(engine, len(prompts))
     ids = tokenise([_TEMPLATE.format(prompt) for prompt in prompts])
     ids = np.pad(ids, ((0, -len(ids) % TEXT_BATCH), (0, 0)))
     batches = []
     with safe_open(SIGLIP.folder() / "model.safetensors", "numpy") as weights:
         table = weights.get_slice(_TOKEN_TABLE)
-        for start in trange(0, len(ids), TEXT_BATCH, desc="embedding names", delay=3):
+        quiet = len(prompts) <= _FEW
+        for start in trange(0, len(ids), TEXT_BATCH, desc="embedding names", disable=quiet):
             tokens = [[table[i] for i in row] for row in ids[start : start + TEXT_BATCH].tolist()]
             batches.append(engine.get(tower(engine.put(np.array(tokens)))[0]))
     return np.concatenate(batches, dtype=np.float32)[: len(prompts)]
@@ -52,7 +60,7 @@ def run_text_tower(prompts: Sequence[str], engine: Engine) -> Vectors:
 
 def tokenise(texts: Sequence[str]) -> NDArray[np.int64]:
     """Return `(texts, TEXT_TOKENS)` ids as SigLIP 2 was trained: text, an end mark, then zeros."""
-    pieces = SentencePieceProcessor(model_file=str(SIGLIP.folder() / "tokenizer.model"))
+    pieces = _tokeniser()
     rows = [[*pieces.encode(text.lower())[: TEXT_TOKENS - 1], pieces.eos_id()] for text in texts]
     return np.array([np.pad(row, (0, TEXT_TOKENS - len(row))) for row in rows])
 
@@ -69,6 +77,20 @@ def _shipped() -> dict[str, Vectors]:
         return dict(zip(stored["prompts"].tolist(), stored["vectors"], strict=True))
 
 
-def _file(prompt: str) -> Path:
-    key = hashlib.sha256(f"{SIGLIP.commit} {_TEMPLATE.format(prompt)}".encode()).hexdigest()
-    return cache_dir() / "names" / f"{key[:32]}.npy"
+@functools.cache
+def _tokeniser() -> SentencePieceProcessor:
+    return SentencePieceProcessor(model_file=str(SIGLIP.folder() / "tokenizer.model"))
+
+
+def _tower(engine: Engine, prompts: int) -> Network:
+    """For a few prompts, a tower that stays loaded and leaves most cores to the frames."""
+    if prompts > _FEW:
+        return engine.load(TEXT_TOWER, threads=available_cores())
+    with _loading:
+        if engine not in _towers:
+            _towers[engine] = engine.load(TEXT_TOWER, threads=max(1, available_cores() // 3))
+        return _towers[engine]
+
+
+def _key(prompt: str) -> str:
+    return f"{SIGLIP.commit} {_TEMPLATE.format(prompt)}"

@@ -1,0 +1,75 @@
+"""Vectors that were computed before: the latest in memory, and more on disk. Both are bounded."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vfss_ros.runtime.files import atomic_path, cache_dir
+from vfss_ros.runtime.profiles import DIMENSIONS
+
+IN_MEMORY = 2048
+ON_DISK = 20_000
+"""Files of 3 kB each."""
+
+
+class VectorCache:
+    """Unit vectors by their text. A damaged file, or a folder that cannot be written, is a miss."""
+
+    def __init__(self) -> None:
+        self._latest: OrderedDict[str, NDArray[np.float32]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, text: str) -> NDArray[np.float32] | None:
+        """Return the vector of `text`, if it is known."""
+        vector = self._latest.get(text)
+        if vector is None and (vector := _read(_file(text))) is None:
+            return None
+        self._hold({text: vector})
+        return vector
+
+    def update(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
+        """Keep `vectors`, in place of those that have gone unused the longest."""
+        self._hold(vectors)
+        with suppress(OSError):
+            for text, vector in vectors.items():
+                with atomic_path(_file(text)) as partial:
+                    partial.write_bytes(vector.tobytes())
+            _prune(cache_dir() / "names")
+
+    def _hold(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
+        with self._lock:
+            for text, vector in vectors.items():
+                self._latest[text] = vector.copy()  # A row would keep its whole batch alive.
+                self._latest.move_to_end(text)
+            while len(self._latest) > IN_MEMORY:
+                self._latest.popitem(last=False)
+
+
+def _file(text: str) -> Path:
+    return cache_dir() / "names" / hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _read(path: Path) -> NDArray[np.float32] | None:
+    try:
+        vector = np.fromfile(path, np.float32, DIMENSIONS)
+    except OSError:
+        return None
+    with suppress(OSError):
+        path.touch()  # So that a lexicon read at each start outlasts passing phrases.
+    whole = len(vector) == DIMENSIONS and abs(np.linalg.norm(vector.clip(-2, 2)) - 1) < 0.02
+    return vector if whole else None
+
+
+def _prune(folder: Path) -> None:
+    """Delete a tenth too many, so that few calls have to date every file."""
+    files = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    if len(files) > ON_DISK:
+        files.sort(key=lambda path: path.stat().st_mtime_ns, reverse=True)
+        for path in files[ON_DISK * 9 // 10 :]:
+            path.unlink()
