@@ -1,33 +1,83 @@
 """Where a phrase is in an image, if it is there at all."""
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from vfss_ros.kit import Kit
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query, Scores
-from vfss_ros.vocabulary.space import RIVAL_MARGIN
+from vfss_ros.vocabulary.embedding import Vectors, embed
+from vfss_ros.vocabulary.uses import understand
+
+_PRIOR = -1.0
+"""The logit of what is asked for, however rare: that of a name of the middle rank."""
+_TWIN = 0.8
+"""The likeness from which a name of the lexicon is another word for the thing named."""
+_NEARLY_BEST, _UNRELATED = 0.75, 0.2
+"""A description means the names nearly as like it as the likest, unless even that is unrelated."""
+_SURE, _POSSIBLE = 0.6, 0.1
+"""A region is the possible cells around a sure one."""
 
 
 class PhraseFinder:
-    """Lets one phrase compete for each cell with every name of the built-in lexicon."""
+    """Lets a phrase and the names that it means compete for each cell with all other names.
+
+    The names are the built-in lexicon's. A bare threshold on the phrase would find absent things.
+    """
 
     def __init__(self, kit: Kit) -> None:
-        self._kit = kit
+        self._space, self._engine, self._profile = kit.space, kit.engine, kit.profile
+        self._rivals = kit.space.rivals
+        self._threads = ThreadpoolController()
 
     def prepare(self, phrase: str) -> Query:
-        """Return a query whose slot 1, with id 1, is the probability of `phrase`."""
-        engine, profile, space = self._kit.engine, self._kit.profile, self._kit.space
-        vectors = np.concatenate([space.vectors_of([phrase]), space.rivals.vectors])
-        priors = np.insert(space.rivals.priors, 0, RIVAL_MARGIN)
-        ids = np.zeros(profile.slots, np.uint16)
-        ids[1] = 1
+        """Return a query whose slot 1, with id 1, is the probability of `phrase`, or all zero."""
+        engine, (columns, rows), slots = self._engine, self._profile.cells, self._profile.slots
+        own, meant = self._interpret(phrase)
+        vectors = np.concatenate([own, self._rivals.vectors[meant], self._rivals.vectors[~meant]])
+        asked = len(own) + meant.sum()
+        priors = np.concatenate([np.full(asked, _PRIOR, np.float32), self._rivals.priors[~meant]])
+        ids = (np.arange(slots) == 1).astype(np.uint16)
 
         def query(view: View, earlier: Scores | None = None) -> Scores:  # noqa: ARG001
-            logits = engine.get(view.cells).astype(np.float32) @ vectors.T + priors
+            with self._threads.limit(limits=1, user_api="blas"):  # Its workers spin when idle.
+                logits = engine.get(view.cells).astype(np.float32) @ vectors.T + priors
             odds = np.exp(logits - logits.max(1, keepdims=True))
-            chance = (odds[:, 0] / odds.sum(1)).reshape(profile.cells[::-1])
-            grid = np.zeros((1, profile.slots, *chance.shape), np.float32)
-            grid[0, 1:3] = chance, 1 - chance
-            return Scores(engine.put(grid), ids, float(1 - chance.mean()))
+            itself, names, others = (part.sum(1) for part in np.hsplit(odds, [len(own), asked]))
+            evidence = np.maximum(itself, names)  # Their sum would count one thing twice.
+            grid = np.zeros((1, slots, rows, columns), np.float32)
+            grid[0, 1] = sure_regions((evidence / (evidence + others)).reshape(rows, columns))
+            return Scores(engine.put(grid), ids, float(1 - grid[0, 1].mean()))
 
         return query
+
+    def _interpret(self, phrase: str) -> tuple[Vectors, NDArray[np.bool_]]:
+        """Return one vector for `phrase` or none, and for each rival whether it is meant."""
+        space, rivals = self._space, self._rivals
+        meaning = understand(phrase, space.everyday_name)
+        if meaning.names:
+            return rivals.vectors[:0], np.isin(rivals.names, list(meaning.names))
+        # All texts share a direction, which hides how they differ.
+        centre = rivals.vectors.mean(0)
+        if not meaning.vague:
+            own = space.vectors_of([meaning.text])
+            return own, _unit(rivals.vectors - centre) @ _unit(own[0] - centre) > _TWIN
+        # So do all descriptions, and it leads to such names as `trash`.
+        own, blank = np.split(embed([meaning.text, "something"], self._engine), 2)
+        texts, vagueness = np.concatenate([own, rivals.vectors]) - centre, _unit(blank - centre)
+        texts = _unit(texts - texts @ vagueness.T @ vagueness)
+        likeness = texts[1:] @ texts[0]
+        return own, likeness > max(_NEARLY_BEST * likeness.max(), _UNRELATED)
+
+
+def sure_regions(chances: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Zero all of `(rows, columns)` but the regions with a cell that its neighbours bear out."""
+    _, regions = cv2.connectedComponents((chances > _POSSIBLE).astype(np.uint8))
+    sure = cv2.GaussianBlur(chances, (3, 3), 0.5) > _SURE
+    return chances * np.isin(regions, regions[sure])
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))
