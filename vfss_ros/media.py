@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.view import MAX_PIXELS
+from vfss_ros.runtime.view import check_size
 
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 # HEIC cannot be decoded. It is listed so that it is reported, not passed over in silence.
@@ -41,7 +41,7 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         with Image.open(path) as image:
             if image.format not in (*IMAGE_FORMATS, "MPO"):
                 raise UnidentifiedImageError
-            _check_size(*image.size)
+            check_size(*image.size)
             yield image
     except UnidentifiedImageError:
         raise VfssError(f"{path}: not an image in one of {', '.join(IMAGE_FORMATS)}") from None
@@ -84,7 +84,7 @@ def read_video(path: Path) -> Iterator[Video]:
             raise VfssError(f"{path}: not a video, or no frame of it can be decoded")
         width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
         height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        _check_size(width, height)
+        check_size(width, height)
         length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
         yield Video(_decode(capture), capture.get(cv2.CAP_PROP_FPS), length, (width, height))
     finally:
@@ -95,13 +95,15 @@ def read_video(path: Path) -> Iterator[Video]:
 def write_video(
     path: Path, fps: float, size_wh: tuple[int, int]
 ) -> Iterator[Callable[[NDArray[np.uint8]], object]]:
-    """Yield a function that appends a frame to an MPEG-4 video."""
+    """Yield a function that appends a frame of any size to an MPEG-4 video."""
     codec = cv2.VideoWriter.fourcc(*"mp4v")
     writer = cv2.VideoWriter(_for_opencv(path), cv2.CAP_FFMPEG, codec, fps, size_wh)
     try:
         if not writer.isOpened():
             raise VfssError(f"MPEG-4 cannot hold {size_wh[0]}x{size_wh[1]} at {fps:g} Hz")
-        yield lambda frame: writer.write(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+        yield lambda frame: writer.write(
+            cv2.cvtColor(cv2.resize(frame, size_wh), cv2.COLOR_RGB2BGR)
+        )
     finally:
         writer.release()
 
@@ -116,8 +118,3 @@ def _decode(capture: cv2.VideoCapture) -> Iterator[NDArray[np.uint8]]:
     while decoded:
         yield np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8)
         decoded, frame = capture.read()
-
-
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise VfssError(f"{width}x{height} is over the limit of {MAX_PIXELS:,} pixels")

@@ -46,7 +46,8 @@ class Pipeline:
     def tag(self, image: Image) -> list[Tag]:
         """Return the names of what an RGB image shows, without placing them."""
         parts = self._parts("accurate", live=False)
-        return parts.tagger.tag(self._still_view(parts, image))
+        tagger, view = parts.tagger, self._still_view(parts, image)
+        return [] if view.glance.blankness else tagger.tag(view)
 
     def locate(self, image: Image, phrase: str) -> Segmentation:
         """Mark what `phrase` describes with id 1. If it is not in view, `classes` is empty."""

@@ -23,6 +23,12 @@ class Segmentation:
     confidence: NDArray[np.uint8]
     vocabulary: Vocabulary
 
+    @classmethod
+    def blank(cls, size_wh: tuple[int, int], vocabulary: Vocabulary) -> "Segmentation":
+        """Return an image in which nothing is labelled."""
+        shape = size_wh[::-1]
+        return cls(np.zeros(shape, np.uint16), np.zeros(shape, np.uint8), vocabulary)
+
     @cached_property
     def classes(self) -> tuple[NamedClass, ...]:
         """The classes that `mask` uses, largest first."""
@@ -31,15 +37,22 @@ class Segmentation:
         return tuple(self.vocabulary.classes[index] for index in order if areas[index])
 
     def under(self, vocabulary: Vocabulary) -> "Segmentation":
-        """Return the same labels with the ids of `vocabulary`, which has every name of ours."""
+        """Return the same labels with the ids of `vocabulary`, and 0 for a name that it lacks."""
         ids = {known.name: known.id for known in vocabulary.classes}
-        table = np.array([0, *(ids[known.name] for known in self.vocabulary.classes)], np.uint16)
+        table = np.array(
+            [0, *(ids.get(known.name, 0) for known in self.vocabulary.classes)], np.uint16
+        )
         return Segmentation(table[self.mask], self.confidence, vocabulary)
 
 
 @dataclass(frozen=True)
 class StreamStatus:
-    """How a stream is doing. Durations are seconds, of the latest run of each stage."""
+    """How a stream is doing.
+
+    Attributes:
+        stage_seconds: the duration of the latest run of each stage.
+        troubles: for each camera, `black`, `blinded`, `featureless`, `frozen`, or "".
+    """
 
     profile: str
     device: str
@@ -47,3 +60,4 @@ class StreamStatus:
     keyframe_errors: int
     last_error: str
     stage_seconds: dict[str, float]
+    troubles: dict[str, str]

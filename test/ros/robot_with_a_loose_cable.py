@@ -50,7 +50,7 @@ def main(client):
     set_cable("up")
     camera.close()
     play(data.chelsea())
-    expect(lambda: "cat" in shown() and reports[-1].status[0].message == "segmenting", "recovered")
+    expect(lambda: "cat" in shown() and "link" not in reports[-1].status[0].message, "recovered")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
-from vfss_ros.ros.messages import seconds_to_stamp, stamp_to_seconds, vocabulary_to_classes
+from vfss_ros.ros.messages import Catalogue, seconds_to_stamp, stamp_to_seconds
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
 
@@ -17,8 +17,11 @@ def test_a_stamp_survives_to_the_microsecond(sec, microsec):
 
 def test_classes_carry_every_id_over_the_wire():
     vocabulary = Vocabulary().observe([Tag("dog", 0.5, "husky")], 1.5, forget_after=1)
+    catalogue = Catalogue()
+    catalogue.update(vocabulary, Header(), 0.1)
     vocabulary = vocabulary.observe([Tag("café")], 9.0, forget_after=1)
-    sent = vocabulary_to_classes(vocabulary, Header())
+    sent, label_info = catalogue.update(vocabulary, Header(), 0.1)
+    assert [(c.class_id, c.class_name) for c in label_info.class_map] == [(1, "dog"), (2, "café")]
     received = deserialize_message(serialize_message(sent), type(sent))
 
     dog, cafe = received.classes

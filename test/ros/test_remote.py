@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from ament_index_python import get_package_prefix
 from vfss_ros.msg import Tag, Tags
 
@@ -36,6 +37,8 @@ def test_masks_go_on_while_the_link_is_down_and_new_names_come_when_it_is_back()
         "ROBOT": str(Path(__file__).with_name("robot_with_a_loose_cable.py")),
     }
     unshare = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--kill-child"]
+    if subprocess.run([*unshare, "true"], check=False).returncode:
+        pytest.skip("this system allows no namespaces")
     command = [*unshare, "--mount-proc", "bash", "-c", TWO_MACHINES]
     robot = subprocess.run(
         command, env=environment, capture_output=True, text=True, timeout=400, check=False

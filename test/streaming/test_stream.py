@@ -184,3 +184,32 @@ def test_a_phrase_is_located_in_the_frame_that_is_given(pipeline):
     assert (expected & (moved.mask == 1)).sum() / (expected | (moved.mask == 1)).sum() > 0.75
     assert not stream.locate("motorbike", CAT, 5).classes
     assert stream.locate("cat", CAT, 5).classes
+
+
+@pytest.mark.parametrize(
+    ("level", "noise", "trouble"),
+    [(0, 0, "black"), (6, 8, "black"), (252, 5, "blinded"), ((0, 135, 0), 0, "featureless")],
+)
+def test_a_camera_that_sees_nothing_says_so_and_invents_no_names(pipeline, level, noise, trouble):
+    blank = np.random.default_rng(0).normal(level, noise, CAT.shape).clip(0, 255).astype(np.uint8)
+    blank[:8, :8] = (255, 0, 0)  # a status light
+    assert not pipeline.segment(blank).vocabulary.classes
+    stream = pipeline.stream()
+    before = stream.process(CAT, 0).vocabulary
+    result = stream.process(blank, 1)
+    assert not result.mask.any()
+    assert (result.vocabulary, stream.status.troubles) == (before, {"": trouble})
+    assert named(stream.process(CAT, 1.1), "cat").mean() > 0.7
+    assert stream.status.troubles == {"": ""}
+
+
+def test_a_dim_view_is_still_named(pipeline):
+    assert named(pipeline.stream().process(CAT // 6, 0), "cat").mean() > 0.5
+
+
+def test_a_frozen_camera_says_so_but_a_still_scene_does_not(pipeline):
+    stream = pipeline.stream()
+    names = [len(stream.process(CAT, stamp).vocabulary.classes) for stamp in (0, 6)]
+    assert (stream.status.troubles[""], names[1]) == ("frozen", names[0])
+    stream.process(CAT ^ 1, 7)
+    assert stream.status.troubles[""] == ""

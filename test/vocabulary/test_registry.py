@@ -36,8 +36,8 @@ def test_names_lapse_after_time_jumps_back():
 def test_the_last_id_is_given_and_then_no_more():
     full = see(Vocabulary(), 0, *map(str, range(MAX_ID)))
     assert full.classes[-1].id == 65534
-    with pytest.raises(VfssError, match="ids are given out"):
-        see(full, 1, "one more")
+    later = see(full, 99, "one more", "7")
+    assert (len(later.classes), active(later)) == (65534, [(8, "7")])
 
 
 @given(st.lists(st.tuples(st.floats(-50, 50), st.lists(st.sampled_from("abcdef")))))

@@ -12,6 +12,7 @@ from skimage.data import stereo_motorcycle
 from vfss_ros import media
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.engine import Image
+from vfss_ros.runtime.glance import Glance
 
 LENGTH = 90
 _STILL = 8
@@ -45,7 +46,7 @@ def _decode(source: Path) -> Iterator[Image]:
 def _moving(frames: Iterable[Image]) -> Iterator[Image]:
     last = None
     for frame in frames:
-        coarse = cv2.resize(frame, (32, 24), interpolation=cv2.INTER_AREA)
-        if last is None or cv2.absdiff(coarse, last).max() > _STILL:
-            last = coarse
+        glance = Glance(frame)
+        if last is None or not glance.resembles(last, _STILL):
+            last = glance
             yield frame

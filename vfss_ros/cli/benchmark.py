@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from tqdm import tqdm
 
 from vfss_ros.benchmark.cases import CASES, PEERS, Case, select
-from vfss_ros.cli.options import add_settings, positive, read_settings
+from vfss_ros.cli.options import add_settings, positive, read_settings, require
 from vfss_ros.cli.output import print_error, print_line, staged, write_json
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.engine import confine
@@ -48,8 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Run the cases, print the tables and write the JSON. A case that fails stops no other."""
-    if not all(map(find_spec, ("psutil", "rich", "skimage"))):
-        raise VfssError("the benchmark needs more libraries: pip install 'vfss_ros[benchmark]'")
+    require("benchmark", "psutil", "rich", "skimage")
     from vfss_ros.benchmark import footage, processor, report
     from vfss_ros.benchmark.runner import Runner
 

@@ -2,8 +2,10 @@
 
 import argparse
 from collections.abc import Callable, Collection
+from importlib.util import find_spec
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
+from vfss_ros.errors import VfssError
 from vfss_ros.settings import Settings
 
 Number = TypeVar("Number", int, float)
@@ -43,3 +45,13 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
         return value
 
     return number
+
+
+def require(extra: str, *modules: str, ros: bool = False) -> None:
+    """Refuse to go on without the `modules` of a pip `extra`, or without ROS."""
+    if not all(map(find_spec, modules)):
+        raise VfssError(f"this needs more libraries: pip install 'vfss_ros[{extra}]'")
+    if ros and not all(map(find_spec, ("rclpy", "vfss_ros.msg"))):
+        raise VfssError(
+            "this needs ROS 2: source a workspace with vfss_ros built, or start with scripts/run"
+        )

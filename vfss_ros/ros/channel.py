@@ -57,6 +57,10 @@ class Channel:
         asked = time.monotonic() - self._asked < AWAKE
         return asked or self.outputs.wanted() or self._loaded.names.wanted()
 
+    def flows(self) -> bool:
+        """Whether frames are coming in."""
+        return bool(self._camera.source) and not self._camera.silent
+
     def follow(self) -> None:
         """Subscribe to what is published now, if it is wanted."""
         if not (wanted := self.wanted()):

@@ -11,6 +11,7 @@ from vfss_ros.ros.diagnostics import Health
 from vfss_ros.ros.faults import Faults, explain
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.streaming.worker import Worker
+from vfss_ros.vocabulary.registry import MAX_ID
 
 FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
 
@@ -59,6 +60,11 @@ class Dispatcher:
             self._tagger_failures.report(status.last_error, status.keyframe_errors - counted)
         channels = self._channels.values()
         problems = [problem for channel in channels for problem in channel.problems()]
+        for name, trouble in status.troubles.items():
+            if trouble and self._channels[name].flows():
+                problems.append(f"the camera {name and f'{name} '}is {trouble}")
+        if len(names.vocabulary.classes) == MAX_ID:
+            problems.append(f"all {MAX_ID} ids are given out, so new names are passed over")
         return Health(
             state="segmenting" if any(c.wanted() for c in channels) else "idle: no subscriber",
             errors=(self._failures.problem(),),

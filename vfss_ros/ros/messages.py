@@ -19,16 +19,31 @@ def seconds_to_stamp(seconds: float) -> Time:
     return Time(sec=sec, nanosec=microsec * 1000)
 
 
-def vocabulary_to_classes(vocabulary: Vocabulary, header: Header) -> DiscoveredClasses:
-    """Return all that is known about every id."""
-    classes = [class_to_message(known) for known in vocabulary.classes]
-    return DiscoveredClasses(header=header, revision=vocabulary.revision, classes=classes)
+class Catalogue:
+    """A vocabulary as messages. Only the names that have changed are converted again."""
 
+    def __init__(self) -> None:
+        self._known: tuple[NamedClass, ...] = ()
+        self._classes: list[DiscoveredClass] = []
+        self._labels: list[VisionClass] = []
 
-def vocabulary_to_label_info(vocabulary: Vocabulary, header: Header, threshold: float) -> LabelInfo:
-    """Return the name of every id, for consumers of the standard message."""
-    names = [VisionClass(class_id=known.id, class_name=known.name) for known in vocabulary.classes]
-    return LabelInfo(header=header, class_map=names, threshold=threshold)
+    def update(
+        self, vocabulary: Vocabulary, header: Header, threshold: float
+    ) -> tuple[DiscoveredClasses, LabelInfo]:
+        """Return a later revision: all that is known about every id, and the standard message."""
+        for index, (before, known) in enumerate(zip(self._known, vocabulary.classes, strict=False)):
+            if known is not before:
+                self._classes[index] = class_to_message(known)
+        for known in vocabulary.classes[len(self._known) :]:
+            self._classes.append(class_to_message(known))
+            self._labels.append(VisionClass(class_id=known.id, class_name=known.name))
+        self._known = vocabulary.classes
+        return (
+            DiscoveredClasses(
+                header=header, revision=vocabulary.revision, classes=[*self._classes]
+            ),
+            LabelInfo(header=header, class_map=[*self._labels], threshold=threshold),
+        )
 
 
 def class_to_message(known: NamedClass) -> DiscoveredClass:

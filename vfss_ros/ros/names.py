@@ -10,7 +10,7 @@ from vision_msgs.msg import LabelInfo
 from vfss_ros.errors import VfssError
 from vfss_ros.msg import DiscoveredClasses
 from vfss_ros.ros import qos
-from vfss_ros.ros.messages import vocabulary_to_classes, vocabulary_to_label_info
+from vfss_ros.ros.messages import Catalogue
 from vfss_ros.vocabulary.registry import Vocabulary
 from vfss_ros.vocabulary.store import save_vocabulary
 
@@ -27,7 +27,7 @@ class NameOutputs:
         self.vocabulary = Vocabulary()
         self.problem = ""
         self._node, self._file = node, file
-        self._saved = 0
+        self._saved, self._catalogue = 0, Catalogue()
         self._lock = threading.Lock()
         self._classes, self._label_info = (
             node.create_publisher(kind, f"~/{name}", profile)
@@ -49,8 +49,9 @@ class NameOutputs:
                     self._saved, self.problem = len(vocabulary.classes), ""
                 except VfssError as error:
                     self.problem = str(error)
-            self._classes.publish(vocabulary_to_classes(vocabulary, header))
-            self._label_info.publish(vocabulary_to_label_info(vocabulary, header, threshold))
+            classes, label_info = self._catalogue.update(vocabulary, header, threshold)
+            self._classes.publish(classes)
+            self._label_info.publish(label_info)
             self.vocabulary = vocabulary
 
     def close(self) -> None:

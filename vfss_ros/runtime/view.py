@@ -6,8 +6,9 @@ import numpy as np
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.engine import Engine, Held, Image
+from vfss_ros.runtime.glance import Glance
 
-MAX_PIXELS = 80_000_000
+MAX_PIXELS, MAX_SIDE = 80_000_000, 65_500  # A JPEG can be no longer.
 
 
 class View:
@@ -17,7 +18,7 @@ class View:
         """Copy `image`, so that the caller may reuse its buffer."""
         check_image(image)
         self.size_wh: tuple[int, int] = image.shape[1], image.shape[0]
-        self.pixels = engine.put(image)
+        self.pixels, self.glance = engine.put(image), Glance(image)
         self._engine, self._encode = engine, encode
         self._cells: Held = None
 
@@ -42,5 +43,12 @@ def check_image(image: Image) -> None:
         raise VfssError(
             f"expected uint8 of shape (height, width, 3), got {image.dtype} of shape {image.shape}"
         )
-    if image.size > 3 * MAX_PIXELS:
-        raise VfssError(f"{image.shape[1]}x{image.shape[0]} is over {MAX_PIXELS:,} pixels")
+    check_size(image.shape[1], image.shape[0])
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse an image that is too large. Decoders ask before they make room for it."""
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise VfssError(
+            f"{width}x{height} is over the limit of {MAX_PIXELS:,} pixels, or {MAX_SIDE:,} a side"
+        )

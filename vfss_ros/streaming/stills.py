@@ -7,15 +7,18 @@ from vfss_ros.result import Segmentation
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query
 from vfss_ros.settings import Settings
-from vfss_ros.streaming.names import Names
+from vfss_ros.streaming.names import Names, Sighting
 from vfss_ros.vocabulary.names import clean_name
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
-_LEAST_OF_A_PHRASE = 0.3
+_LEAST_OF_A_PHRASE = 0.45
 
 
 def segment(parts: Parts, names: Names, view: View, settings: Settings) -> Segmentation:
     """Name and label `view`."""
+    if view.glance.blankness:
+        names.look_for(Sighting(0.0), settings)  # A list has its ids in any image.
+        return Segmentation.blank(view.size_wh, names.vocabulary)
     query = names.look_for(names.sight(view, 0.0, settings), settings)
     return parts.finish(view, parts.label(view, query, settings.min_confidence), names.vocabulary)
 
@@ -25,5 +28,8 @@ def locate(
 ) -> Segmentation:
     """Mark `phrase` with id 1 in `view`, by way of `label`."""
     phrase = clean_name(phrase)
+    vocabulary = Vocabulary().observe([Tag(phrase)], 0.0, forget_after=0.0)
+    if view.glance.blankness:
+        return Segmentation.blank(view.size_wh, vocabulary)
     picture = label(view, parts.finder.prepare(phrase), _LEAST_OF_A_PHRASE)
-    return parts.finish(view, picture, Vocabulary().observe([Tag(phrase)], 0.0, forget_after=0.0))
+    return parts.finish(view, picture, vocabulary)

@@ -15,8 +15,9 @@ from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
 from vfss_ros.streaming.followers import Follower, Rescorer, Tracker
 from vfss_ros.streaming.names import Names, Sighting
-from vfss_ros.streaming.schedule import Schedule, is_unchanged
+from vfss_ros.streaming.schedule import Schedule
 from vfss_ros.streaming.stills import locate, segment
+from vfss_ros.streaming.watch import Watch
 from vfss_ros.streaming.worker import Worker
 from vfss_ros.vocabulary.registry import Vocabulary
 
@@ -30,6 +31,7 @@ class _Camera:
 
     name: str
     schedule: Schedule = field(default_factory=Schedule)
+    watch: Watch = field(default_factory=Watch)
     sighting: Sighting | None = None
     keyframe: tuple[View, float] | None = None
     memory: Any = None
@@ -45,11 +47,10 @@ class Stream:
         self._cameras = {name: _Camera(name) for name in cameras}
         tracks = parts.profile.name == "realtime"
         self._follower: Follower = Tracker(parts, len(cameras)) if tracks else Rescorer(parts)
-        self._workers = [
-            Worker(name, self._count_failure, parts.engine.give_way)
-            for name in ("keyframes", "tagger")
-            if live
-        ]
+        self._live = live
+        if live:
+            self._keyframer = Worker("keyframer", self._count_failure, parts.engine.give_way)
+            self._thinker = Worker("thinker", self._count_failure, parts.engine.give_way)
         self._keyframes, self._errors, self._last_error = 0, 0, ""
         self._seconds: dict[str, float] = {}
 
@@ -79,6 +80,7 @@ class Stream:
             keyframe_errors=self._errors,
             last_error=self._last_error,
             stage_seconds=self._seconds.copy(),
+            troubles={name: camera.watch.trouble for name, camera in self._cameras.items()},
         )
 
     def process(self, image: Image, stamp: float, camera: str = "") -> Segmentation | None:
@@ -98,23 +100,11 @@ class Stream:
         with self._timed("segment"):
             views = [self._parts.kit.view(image) for image, _ in frames.values()]
             pictures = self._follower.paint(views, memories, least)
-        results: dict[str, Segmentation | None] = dict.fromkeys(frames)
-        for camera, view, memory, picture in zip(cameras, views, memories, pictures, strict=True):
-            image, stamp = frames[camera.name]
-            keyframe = partial(self._keyframe, camera, view, picture, stamp)
-            is_due = partial(camera.schedule.claim, image, picture.novelty, self._settings)
-            if self._workers:
-                # A live camera's stamps may stall or jump. A recording's are all the time it has.
-                if not self._workers[0].renew(keyframe, camera.name) and is_due(time.monotonic()):
-                    self._workers[0].offer(keyframe, camera.name)
-            elif is_due(stamp):
-                keyframe()
-                memory = camera.memory  # noqa: PLW2901
-                (picture,) = self._follower.paint([view], [memory], least)  # noqa: PLW2901
-            if memory is not None:
-                with self._timed("enlarge"):
-                    results[camera.name] = self._parts.finish(view, picture, self.vocabulary)
-        return results
+        rows = zip(cameras, views, frames.values(), memories, pictures, strict=True)
+        return {
+            camera.name: self._answer(camera, view, stamp, picture, named=memory is not None)
+            for camera, view, (_, stamp), memory, picture in rows
+        }
 
     def segment(self, image: Image, stamp: float = 0.0) -> Segmentation:
         """Label a still with this stream's models and ids, and leave its cameras as they are."""
@@ -129,7 +119,7 @@ class Stream:
         view = scored = self._parts.kit.view(image)
         if last := self._camera(camera).keyframe:
             keyframe, taken = last
-            if abs(stamp - taken) < RECENT or is_unchanged(image, keyframe.image):
+            if abs(stamp - taken) < RECENT or view.glance.resembles(keyframe.glance):
                 scored = keyframe
         return locate(self._parts, phrase, view, partial(self._follower.ask, scored))
 
@@ -144,8 +134,9 @@ class Stream:
 
     def close(self) -> None:
         """Let the work in hand finish, and end the threads."""
-        for worker in self._workers:
-            worker.close()
+        if self._live:
+            self._keyframer.close()
+            self._thinker.close()
 
     def __enter__(self) -> "Stream":
         return self
@@ -158,11 +149,33 @@ class Stream:
             raise VfssError(f"no camera is called {name!r}; there are {list(self._cameras)}")
         return self._cameras[name]
 
+    def _answer(
+        self, camera: _Camera, view: View, stamp: float, picture: Picture, *, named: bool
+    ) -> Segmentation | None:
+        """Start a keyframe if one is due, and finish `picture` if it has been `named`."""
+        # A live camera's stamps may stall or jump. A recording's are all the time it has.
+        now, settings = time.monotonic() if self._live else stamp, self._settings
+        camera.watch.see(view.glance, now)
+        if view.glance.blankness:
+            return Segmentation.blank(view.size_wh, self._names.vocabulary)
+        keyframe = partial(self._keyframe, camera, view, picture, stamp)
+        busy = self._live and self._keyframer.renew(keyframe, camera.name)
+        if not busy and camera.schedule.claim(view.glance, picture.novelty, settings, now):
+            if self._live:
+                self._keyframer.offer(keyframe, camera.name)
+            else:
+                keyframe()
+                (picture,) = self._follower.paint([view], [camera.memory], settings.min_confidence)
+        if self._live and not named:
+            return None
+        with self._timed("enlarge"):
+            return self._parts.finish(view, picture, self.vocabulary)
+
     def _keyframe(self, camera: _Camera, view: View, picture: Picture, stamp: float) -> None:
         settings = self._settings
         with self._timed("keyframe"), camera.schedule.waking_on_failure():
-            if self._workers and self._names.is_slow(settings):
-                self._workers[1].offer(partial(self._think, camera, view, stamp), camera.name)
+            if self._live and self._names.is_slow(settings):
+                self._thinker.offer(partial(self._think, camera, view, stamp), camera.name)
             else:
                 camera.sighting = self._names.sight(view, stamp, settings)
             if camera.sighting or settings.pins:

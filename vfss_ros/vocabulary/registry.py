@@ -54,10 +54,15 @@ class Vocabulary:
         return tuple(known for known in self.classes if known.active)
 
     def observe(self, tags: Iterable[Tag], stamp: float, *, forget_after: float) -> "Vocabulary":
-        """Return the next revision, in which `tags` were seen at `stamp`."""
+        """Return the next revision, in which `tags` were seen at `stamp`.
+
+        Once all ids are given out, new names are passed over, and the known ones go on.
+        """
         classes = {known.name: _aged(known, stamp, forget_after) for known in self.classes}
         for tag in tags:
             known = classes.get(tag.name)
+            if not known and len(classes) == MAX_ID:
+                continue
             classes[tag.name] = NamedClass(
                 id=known.id if known else len(classes) + 1,
                 name=tag.name,
@@ -67,13 +72,11 @@ class Vocabulary:
                 first_seen=known.first_seen if known else stamp,
                 last_seen=stamp,
             )
-        if len(classes) > MAX_ID:
-            raise VfssError(f"all {MAX_ID} ids are given out; restart to begin again")
         return Vocabulary(tuple(classes.values()), self.revision + 1)
 
     def deactivate(self, names: Collection[str]) -> "Vocabulary":
         """Return this revision with `names` no longer looked for."""
-        dropped = set(names)
+        dropped = {known.name for known in self.active}.intersection(names)
         classes = (replace(k, active=False) if k.name in dropped else k for k in self.classes)
         return replace(self, classes=tuple(classes))
 
