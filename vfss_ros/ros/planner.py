@@ -1,5 +1,6 @@
 """The topics that Nav2's semantic layer and obstacle layer read."""
 
+from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
@@ -15,6 +16,7 @@ from vfss_ros.spatial.groups import Grouping
 from vfss_ros.spatial.planning import planner_view
 
 TOPICS = {"mask": Image, "confidence": Image, "cloud": PointCloud2, "obstacles": PointCloud2}
+_HEAD_START = Duration(seconds=0.2)
 
 
 class PlannerOutputs:
@@ -35,6 +37,7 @@ class PlannerOutputs:
             name: node.create_publisher(kind, f"~/{prefix}planner/{name}", qos.RELIABLE)
             for name, kind in TOPICS.items()
         }
+        self._names_arrived = True
         if grouping.strangers:
             strangers = ", ".join(grouping.strangers)
             node.get_logger().warning(f"groups_file lists names that no lexicon has: {strangers}")
@@ -54,6 +57,10 @@ class PlannerOutputs:
             obstacle_groups=settings.obstacle_groups,
             least_confidence=settings.planner_confidence,
         )
+        # A layer that has just joined could get this frame ahead of the latched names. One that
+        # never answers is waited for once.
+        patience = _HEAD_START if self._names_arrived else Duration()
+        self._names_arrived = self._labels.wait_for_all_acked(patience)
         for name, pixels in ("mask", view.groups), ("confidence", view.confidence):
             if self._publishers[name].get_subscription_count():
                 self._publishers[name].publish(array_to_image(pixels, "mono8", header))

@@ -18,8 +18,12 @@ HEADROOM = 1.8
 _LARGEST_TOP = 4.0  # Square metres.
 _DEEPEST = 1.5  # Metres. No table is so high, but a lamp's reflection in the floor is so low.
 _STEEPEST = 0.5  # The sine of a slope.
+_STEP = 0.15  # Metres that a slope may climb in a stride.
+_STRIDE = 3  # Pixels, so that noise makes no slope.
+_AROUND = np.ones((2 * _STRIDE + 1,) * 2, np.uint8)
 _LEAST_SHARE = 0.01  # Of the image, that must agree on a lower level.
 _PLANE_TOLERANCE = 0.03  # Metres.
+_LEAST_PIXELS, _SAMPLES = 20, 384
 
 
 class Verdict(NamedTuple):
@@ -34,63 +38,67 @@ def survey(points: Floats, floor: Flags) -> Verdict:
     near = points[..., 2] < REACH
     floor = floor & near
     nothing = np.zeros_like(floor)
-    plane = _fit_plane(points[floor])
-    if plane is None:
+    # Where colour and depth are not quite aligned, the floor's rim lies on other things.
+    inner = np.flatnonzero(cv2.erode(floor.view(np.uint8), np.ones((5, 5), np.uint8)))
+    if len(inner) < _LEAST_PIXELS:
         return Verdict(nothing, nothing)
-    up, camera_height = plane
+    sample = np.random.default_rng(0).choice(inner, _SAMPLES)
+    up, camera_height = _fit_plane(points.reshape(-1, 3)[sample])
     heights = points @ up + camera_height
-    level, areas = _slopes(points, up)
-    level &= floor
-
-    # A surface is ground if it leads down, without a step, to the lowest that can be seen.
-    surfaces = cv2.connectedComponents(level.view(np.uint8), connectivity=4)[1].astype(np.intp)
-    lowest_floor = _lowest(heights, level)
-    lowest = min(lowest_floor, _lowest(heights, near & ~floor))
-    wide = np.bincount(surfaces[level], areas[level], surfaces.max() + 1) > _LARGEST_TOP
-    low = heights < np.where(wide[surfaces], lowest_floor, lowest) + RISE
-    grounded = np.bincount(surfaces[level & low], minlength=len(wide)) > 0
-    # Noise breaks holes into a ramp, which this closes.
-    sloping = cv2.dilate((grounded[surfaces] & (heights > lowest + RISE)).view(np.uint8), _AROUND)
-    raised = floor & ~(low | grounded[surfaces] | sloping.view(np.bool_))
-
     upright = -up[1] > 0.7  # Otherwise the plane may be a wall's.
-    return Verdict(raised, near & (heights > HEADROOM) if upright else nothing)
+    aloft = near & (heights > HEADROOM) if upright else nothing
+    return Verdict(floor & ~_ground(points, heights, floor, near & ~floor), aloft)
 
 
-_AROUND = np.ones((5, 5), np.uint8)
+def _ground(points: Floats, heights: Floats, floor: Flags, things: Flags) -> Flags:
+    """Return what is as low as anything in view, or leads down to that without a step."""
+    level, areas = _slopes(points, heights)
+    level &= floor
+    lowest_floor = _lowest(heights[level], heights.size)
+    lowest = min(lowest_floor, _lowest(heights[things], heights.size))
+    count, labels = cv2.connectedComponents(level.view(np.uint8), connectivity=4)
+    surfaces = labels.astype(np.intp)
+    # A road beside a ditch is no table: a wide surface yields only to a lower floor.
+    wide = np.bincount(surfaces[level], areas[level], count) > _LARGEST_TOP
+    low = heights < np.where(wide, lowest_floor, lowest).take(surfaces) + RISE
+    grounded = (np.bincount(surfaces[level & low], minlength=count) > 0).take(surfaces)
+    # What is high up gets back the rim and the holes that `_slopes` cut from it.
+    high = grounded & (heights > lowest + RISE)
+    return low | cv2.dilate(high.view(np.uint8), _AROUND).view(np.bool_)
 
 
-def _fit_plane(points: Floats) -> tuple[Floats, float] | None:
-    """Return the unit normal and the camera's height for the plane with most of `points`."""
-    if len(points) < 20:
-        return None
-    sample = points[np.random.default_rng(0).integers(len(points), size=384)]
-    first, second, third = sample[:192].reshape(3, -1, 3)
+def _fit_plane(points: Floats) -> tuple[Floats, float]:
+    """Return the unit normal toward the camera, and its distance, for most of `points`."""
+    first, second, third = points[: len(points) // 2].reshape(3, -1, 3)
     normals = np.cross(second - first, third - first)
     lengths = np.linalg.norm(normals, axis=1)
-    offsets = np.abs(sample @ normals.T - (first * normals).sum(1))
-    agree = offsets < _PLANE_TOLERANCE * lengths
-    inliers = sample[agree[:, agree.sum(0).argmax()]]
-    if not len(inliers):
-        return None
+    normals /= np.copysign(lengths + 1e-12, -(first * normals).sum(1))[:, None]
+    misses = np.abs(points @ normals.T - (first * normals).sum(1))
+    fits = np.maximum(_PLANE_TOLERANCE - misses, 0)
+    # Most cameras are upright, so a plane that faces up the image beats a somewhat larger wall.
+    favour = np.maximum(-normals[:, 1], 0.2) * (lengths > 0)
+    inliers = points[fits[:, (fits.sum(0) * favour).argmax()] > 0]
     centre = inliers.mean(0)
     normal = np.linalg.svd(inliers - centre, full_matrices=False)[2][-1]
     height = float(-normal @ centre)
     return (normal, height) if height > 0 else (-normal, -height)
 
 
-def _slopes(points: Floats, up: Floats) -> tuple[Flags, Floats]:
+def _slopes(points: Floats, heights: Floats) -> tuple[Flags, Floats]:
     """Return whether each pixel could be driven across, and its area in square metres."""
-    padded = np.pad(points, ((2, 2), (2, 2), (0, 0)), "edge")
-    level, areas = np.ones(points.shape[:2], bool), np.ones(points.shape[:2], np.float32)
-    for step in padded[2:-2, 4:] - padded[2:-2, :-4], padded[4:, 2:-2] - padded[:-4, 2:-2]:
-        length = np.sqrt(np.einsum("ijk,ijk->ij", step, step))
-        level &= np.abs(step @ up) < np.minimum(_STEEPEST * length, RISE)
-        areas *= length / 4
+    level, areas = np.ones(heights.shape, bool), np.ones(heights.shape, np.float32)
+    later, earlier = np.s_[_STRIDE:], np.s_[:-_STRIDE]
+    for ahead, behind in (later, earlier), (np.s_[:, later], np.s_[:, earlier]):
+        length = np.sqrt(np.square(points[ahead] - points[behind]) @ np.ones(3, np.float32))
+        gentle = np.abs(heights[ahead] - heights[behind]) < np.minimum(_STEEPEST * length, _STEP)
+        level[ahead] &= gentle
+        level[behind] &= gentle
+        areas[ahead] *= length / _STRIDE
+    areas[:_STRIDE] = areas[:, :_STRIDE] = 0
     return level, areas
 
 
-def _lowest(heights: Floats, among: Flags) -> float:
-    """Return the lowest height that enough pixels reach, and at most that of the plane."""
-    values, count = heights[among & (heights > -_DEEPEST)], int(_LEAST_SHARE * heights.size)
-    return min(0.0, float(np.partition(values, count)[count])) if len(values) > count else 0.0
+def _lowest(heights: Floats, pixels: int) -> float:
+    """Return the height that enough of an image's `pixels` get down to, at most the plane's."""
+    below, count = heights[(heights < 0) & (heights > -_DEEPEST)], int(_LEAST_SHARE * pixels)
+    return float(np.partition(below, count)[count]) if len(below) > count else 0.0

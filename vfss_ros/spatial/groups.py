@@ -14,10 +14,11 @@ from vfss_ros.vocabulary.registry import MAX_ID, Vocabulary
 from vfss_ros.vocabulary.space import NameSpace
 
 DEFAULT_GROUPS = PACKAGE_DATA / "groups.yaml"
-OVERHEAD = "overhead"
-_PASSABLE = (TRAVERSABLE, "rough", OVERHEAD)
+ROUGH, OVERHEAD = "rough", "overhead"
+_PASSABLE = (TRAVERSABLE, ROUGH, OVERHEAD)
 """A robot drives on or under these, so no guess may lead to them."""
-_LEAST_LIKENESS = 0.85
+_MOVING = ("animal", "person", "vehicle")
+_LEAST_LIKENESS = 0.88
 """The cosine to the nearest everyday name, below which a name is unknown."""
 
 
@@ -56,19 +57,34 @@ class Grouping:
         groups = (self.group_of(known.name, known.fine_name) for known in vocabulary.classes)
         return np.array([0, *map(self.names.index, groups)], np.uint8)
 
+    def moving(self, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+        """Return whether each id of `vocabulary`, and 0, is a person, an animal or a vehicle."""
+        names = (known.name for known in vocabulary.classes)
+        entries = (self._built_in.entry(name) or self._space.entry(name) for name in names)
+        return np.array([False, *(bool(entry and entry.group in _MOVING) for entry in entries)])
+
     def _decide(self, name: str) -> str:
         name = clean_name(name)
-        if name in self._rules.names:
-            return self._rules.names[name]
-        own, built_in = self._space.entry(name), self._built_in.entry(name)
-        # A bare line in a user's lexicon says nothing about what the name is.
-        if own and own != built_in and (own.parent != name or own.group != DEFAULT_GROUP):
-            group = _look_up(own, self._rules)
-            if group not in _PASSABLE:
-                return group
-            if not built_in:
-                return UNKNOWN
-        return _look_up(built_in, self._rules) if built_in else self._guess(name)
+        listed, built_in = self._rules.names.get(name), self._built_in.entry(name)
+        if listed and listed != self._shipped.names.get(name):
+            return listed
+        claimed = self._claim(name)
+        if claimed and claimed not in _PASSABLE:
+            return claimed
+        if built_in:
+            return listed or _look_up(built_in, self._rules)
+        return UNKNOWN if claimed else self._guess(name)
+
+    def _claim(self, name: str) -> str | None:
+        """Return the group that a user's lexicon implies, if it says anything new of `name`."""
+        own, usual = self._space.entry(name), self._built_in.entry(name)
+        if not own or (usual and (own.parent, own.group) == (usual.parent, usual.group)):
+            return None
+        if own.parent != name:
+            return self._decide(own.parent)
+        if own.group == DEFAULT_GROUP:  # A bare line.
+            return None
+        return self._rules.categories.get(own.group, UNKNOWN)
 
     def _guess(self, name: str) -> str:
         """Follow the everyday name that reads most like `name`, if that keeps the robot away."""

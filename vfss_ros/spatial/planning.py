@@ -1,8 +1,7 @@
 """A segmentation as a planner takes it: small, in fixed groups, and checked against depth."""
 
-import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,15 +10,16 @@ from numpy.typing import NDArray
 from vfss_ros.result import Segmentation
 from vfss_ros.spatial.ground import Floats, survey
 from vfss_ros.spatial.group_files import TRAVERSABLE, UNKNOWN
-from vfss_ros.spatial.groups import OVERHEAD, Grouping
+from vfss_ros.spatial.groups import OVERHEAD, ROUGH, Grouping
+from vfss_ros.spatial.thinning import pick_pixels
 
-MAX_PIXELS = 2**14
-"""As a cloud, this many fit into the 208 KiB that Linux gives a socket by default."""
-_FAR = 1000.0  # Metres.
+CONFIDENCE_NEAR_MOVERS = 0.65
+"""What ground needs beside a person, an animal or a vehicle, over whose legs and wheels it runs."""
+_MOVERS_REACH = 0.06  # Of the image's width.
 
 
 class PlannerView(NamedTuple):
-    """One frame of at most `MAX_PIXELS`. The points are None without depth.
+    """One frame of at most `thinning.MAX_PIXELS`. The points are None without depth.
 
     Attributes:
         groups: (rows, columns) indices into `Grouping.names`.
@@ -43,57 +43,28 @@ def planner_view(
     least_confidence: float,
 ) -> PlannerView:
     """Group and shrink `result`, whose pixels lie at the organised `points`, of any size."""
+    names = np.array(grouping.names)
     unknown, traversable = map(grouping.names.index, (UNKNOWN, TRAVERSABLE))
-    groups = grouping.table(result.vocabulary).take(result.mask)
-    groups[(groups == traversable) & (result.confidence < least_confidence * 255)] = unknown
+    chosen = np.isin(names, list(obstacle_groups))
+    table = grouping.table(result.vocabulary)
+    urgency = np.where(chosen, 2, names != TRAVERSABLE).astype(np.uint8)
+    pick = pick_pixels(urgency[table].take(result.mask), None if points is None else points[..., 2])
 
-    chosen = np.isin(grouping.names, list(obstacle_groups))
-    urgency = np.where(chosen, 2, np.not_equal(grouping.names, TRAVERSABLE))
+    ids, confidence = pick(result.mask), pick(result.confidence)
+    groups = table[ids]
+    side = 2 * round(_MOVERS_REACH * ids.shape[1]) + 1
+    movers = grouping.moving(result.vocabulary)[ids].view(np.uint8)
+    beside = cv2.dilate(movers, np.ones((side, side), np.uint8))
+    needed = np.maximum(least_confidence, beside * CONFIDENCE_NEAR_MOVERS)
+    groups[np.isin(names, (TRAVERSABLE, ROUGH))[groups] & (confidence < needed * 255)] = unknown
     if points is None:
-        order = urgency * len(urgency) + np.arange(len(urgency))
-        pixels = _least_of_each_block(_translate(groups, -order))
-        return PlannerView(groups[pixels], result.confidence[pixels], None, None)
+        return PlannerView(groups, confidence, None, None)
 
-    shape = max(groups.shape, points.shape[:2], key=math.prod)
-    depth = _resize(np.fmin(points[..., 2], _FAR - 1), shape)
-    pixels = _least_of_each_block(_translate(_resize(groups, shape), -_FAR * urgency) + depth)
-    groups, confidence, points = (
-        _pick(a, pixels, shape) for a in (groups, result.confidence, points)
-    )
-
+    points = pick(points)
     verdict = survey(points, groups == traversable)
     groups[verdict.raised] = unknown
-    obstacles = points[chosen[groups] & np.isfinite(points[..., 2])]
+    marked = chosen[groups] & np.isfinite(points[..., 2])
+    obstacles = points.reshape(-1, 3).compress(marked.ravel(), axis=0)
     # The semantic layer knows no height. It would mark the floor below, or at no cost clear it.
-    points[verdict.aloft | np.equal(grouping.names, OVERHEAD)[groups]] = np.nan
+    points[verdict.aloft | (names == OVERHEAD)[groups]] = np.nan
     return PlannerView(groups, confidence, points, obstacles)
-
-
-Pixels = tuple[NDArray[np.intp], NDArray[np.intp]]
-
-
-def _least_of_each_block(keys: Floats) -> Pixels:
-    """Return the row and column of one pixel a block, so that no thin thing is averaged away."""
-    height, width = keys.shape
-    side = 1
-    while math.ceil(height / side) * math.ceil(width / side) > MAX_PIXELS:
-        side += 1
-    padded = np.pad(keys, ((0, -height % side), (0, -width % side)), constant_values=np.inf)
-    rows, columns = padded.shape[0] // side, padded.shape[1] // side
-    blocks = padded.reshape(rows, side, columns, side).swapaxes(1, 2).reshape(rows, columns, -1)
-    down, across = np.divmod(blocks.argmin(-1), side)
-    return down + side * np.arange(rows)[:, None], across + side * np.arange(columns)
-
-
-def _translate(groups: NDArray[np.uint8], values: NDArray[Any]) -> Floats:
-    return np.asarray(cv2.LUT(groups, np.resize(values, 256).astype(np.float32)), np.float32)
-
-
-def _resize(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    return cv2.resize(array, shape[::-1], interpolation=cv2.INTER_NEAREST)
-
-
-def _pick(array: NDArray[Any], pixels: Pixels, shape: tuple[int, ...]) -> NDArray[Any]:
-    """Return `_resize(array, shape)[pixels]`."""
-    (rows, columns), (height, width) = pixels, array.shape[:2]
-    return np.asarray(array[rows * height // shape[0], columns * width // shape[1]])
