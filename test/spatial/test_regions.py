@@ -99,6 +99,11 @@ def test_a_floor_keeps_its_whole_depth():
     assert region.extent[1:] == pytest.approx((0, 2.24), abs=0.1)
 
 
+def test_a_fence_lies_at_its_slats_and_not_at_what_shows_through():
+    depth = np.tile(np.float32([2, 2, 2, 2, 3, 3, 3, 5, 5, 5]), (120, 16))
+    assert only_region(depth).centre[2] == 2
+
+
 def test_a_pole_two_pixels_wide_has_a_position():
     pole = np.s_[:, 40:42]
     assert only_region(painted(4, 2, pole), pole).centre[2] == 2
@@ -106,8 +111,8 @@ def test_a_pole_two_pixels_wide_has_a_position():
 
 @pytest.mark.parametrize(
     "depth",
-    [painted(4, np.nan), painted(np.nan, 2, np.s_[40:45, 100:105]), painted(4, 2, np.s_[:50])],
-    ids=["none", "hardly any", "half near and half far"],
+    [painted(4, np.nan), painted(np.nan, 2, np.s_[40:45, 100:105]), painted(4, 2, np.s_[:48])],
+    ids=["none", "hardly any", "nearly half of it in front"],
 )
 def test_a_region_without_clear_depth_has_no_position(depth):
     region = only_region(depth)

@@ -41,11 +41,13 @@ def points_to_cloud(
         row_step=width * layout.itemsize,
         is_dense=False,
     )
-    records = np.zeros(height * width, layout)
+    data = message.data  # Filled in place: a copy of megabytes would hold the interpreter's lock.
+    data.append(0)
+    data *= height * message.row_step
+    records = np.frombuffer(data, layout)
     records.getfield("V12")[:] = np.ascontiguousarray(points, "<f4").reshape(-1).view("V12")
     for name, values in fields.items():
         records[name] = values.reshape(-1)
-    message.data.frombytes(records.view(np.uint8).data)
     return message
 
 

@@ -15,7 +15,7 @@ STEP = 0.05  # of a point's depth: it flies if both neighbours along an axis are
 GAP = 0.08  # of the depth: an empty stretch that parts two bodies
 TRIM = 0.02  # of a body's points lie outside its extent, at each end of each axis
 LEAST_SHARE = 0.05  # of a thing's pixels must be on its body,
-MAJORITY = 0.6  # and this share of those with depth: otherwise the choice of body is a guess
+MAJORITY = 0.6  # and this share of those on it or before it, or else it may be mere background
 
 
 def measure_bodies(
@@ -27,7 +27,7 @@ def measure_bodies(
     near, far = _fullest_stretch(depth)
     on_body = (near <= depth) & (depth <= far)
     counts = on_body.sum(axis=1)
-    needed = np.maximum(LEAST_SHARE * depth.shape[1], MAJORITY * np.isfinite(depth).sum(axis=1))
+    needed = np.maximum(LEAST_SHARE * depth.shape[1], MAJORITY * (depth <= far).sum(axis=1))
 
     ordered = np.sort(np.where(on_body[:, None], samples.transpose(0, 2, 1), np.nan))
     shares = [TRIM, *np.linspace(0.25, 0.75, 16), 1 - TRIM]
