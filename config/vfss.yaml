@@ -86,7 +86,7 @@
     obstacle_groups: ["obstacle", "living", "hazard", "unknown"]  # a list of strings; live
 
     # The least confidence at which ground is traversable.
-    planner_confidence: 0.5  # 0 to 1; live
+    planner_confidence: 0.3  # 0 to 1; live
 
     # The most frames of a camera to segment a second. 0 takes all.
     max_rate: 0.0  # 0 to 1000; live

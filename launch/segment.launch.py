@@ -31,6 +31,7 @@ ARGUMENTS = {
     "namespace": ("", "The node's namespace."),
     "params_file": (str(CONFIG / "vfss.yaml"), "A parameter file."),
     "rviz": ("false", "true to show the overlay, the cloud and the names in rviz."),
+    "fixed_frame": ("camera_link", "The frame in which rviz shows them."),
     **{
         name: ("", f"{about} Empty: as in the parameter file.") for name, about in OVERRIDES.items()
     },
@@ -75,7 +76,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
         package="rviz2",
         executable="rviz2",
         namespace=given["namespace"],
-        arguments=["--display-config", str(CONFIG / "vfss.rviz")],
+        arguments=["--display-config", str(CONFIG / "vfss.rviz"), "-f", given["fixed_frame"]],
         parameters=[overrides],
         condition=IfCondition(given["rviz"]),
     )

@@ -6,8 +6,8 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from skimage import data
 
+from vfss_ros.decoding import image_to_array
 from vfss_ros.ros import rig
-from vfss_ros.ros.images import image_to_array
 
 
 def set_cable(state):

@@ -8,8 +8,9 @@ from skimage.data import chelsea
 from std_msgs.msg import Header
 from vfss_ros.srv import Locate
 
+from vfss_ros.decoding import image_to_array
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.images import array_to_image, image_to_array
+from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.rig import Player
 from vfss_ros.ros.settings import NodeSettings
 

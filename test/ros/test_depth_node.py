@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from vfss_ros.decoding import image_to_array
 from vfss_ros.ros.clouds import cloud_to_array
-from vfss_ros.ros.images import image_to_array
 from vfss_ros.ros.rig import camera_frames, depth_frames, info_frames
 from vfss_ros.spatial.lens import Lens
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from rclpy.publisher import Publisher
 
+from vfss_ros.decoding import image_to_array
 from vfss_ros.ros.dispatcher import Dispatcher
-from vfss_ros.ros.images import image_to_array
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.rig import Listener, Player, spin_until
 from vfss_ros.ros.settings import NodeSettings

@@ -15,8 +15,9 @@ from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import Image
 
+from vfss_ros.decoding import image_to_array, message_to_rgb
 from vfss_ros.ros import qos
-from vfss_ros.ros.images import array_to_image, image_to_array, message_to_rgb, rgb_to_jpeg
+from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
 from vfss_ros.ros.outputs import TOPICS
 from vfss_ros.ros.rig import spin_for
 from vfss_ros.ros.settings import NodeSettings

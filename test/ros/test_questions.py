@@ -10,7 +10,8 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 from vfss_ros.srv import EditNames, Locate, Segment, VocabularyFile
 
-from vfss_ros.ros.images import array_to_image, image_to_array, rgb_to_jpeg
+from vfss_ros.decoding import image_to_array
+from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
 from vfss_ros.vocabulary.store import load_vocabulary
 
 

@@ -1,6 +1,5 @@
 """The installed node, in its own process, fed and heard over DDS."""
 
-import json
 import os
 import time
 from collections.abc import Iterator
@@ -80,9 +79,7 @@ def time_idle(job: Job) -> Figures:
 def _bench(job: Job) -> Iterator[_Bench]:
     frames = clock.forth_and_back(rig.camera_frames(np.load(job.footage, mmap_mode="r")))
     space = f"/benchmark_{os.getpid()}"
-    arguments = ["-r", f"__ns:={space}"]
-    for name, value in job.settings.model_dump(exclude_defaults=True).items():
-        arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    arguments = rig.ros_arguments(space, job.settings.model_dump(exclude_defaults=True))
     with rig.client_node("benchmark") as client, rig.node_process(*arguments) as process:
         listener = rig.Listener(client, ["mask"], source=f"{space}/vfss")
         reports = rig.collect_diagnostics(client, source=f"{space}/vfss")

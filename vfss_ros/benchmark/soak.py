@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import cv2
 import numpy as np
 import psutil
 from skimage import data
@@ -26,13 +25,7 @@ from vfss_ros.spatial.lens import Lens
 
 RELOAD_EVERY = 4
 """Rounds. In between, the models stay loaded, so that a leak has time to show."""
-_PHOTOS = (
-    data.astronaut,
-    data.chelsea,
-    data.coffee,
-    data.rocket,
-    lambda: data.stereo_motorcycle()[0],
-)
+_PHOTOS = ("astronaut", "chelsea", "coffee", "rocket")
 _SIZES = ((1920, 1080), (322, 241), (848, 480))
 
 
@@ -98,10 +91,10 @@ class _Robot:
 
     def _new_scene(self, size_wh: tuple[int, int]) -> list[Image]:
         """Return a pan over a part of a photo that has not been shown before, and a black frame."""
-        photo = cv2.resize(_PHOTOS[self._rng.integers(len(_PHOTOS))](), (600, 500))
+        (photo,) = resized([getattr(data, self._rng.choice(_PHOTOS))()], (600, 500))
         left, top = self._rng.integers(200, size=2)
-        pan = (photo[top : top + 270, x : x + 360] for x in range(left, left + 40, 4))
-        return list(resized([*pan, photo * 0], size_wh))
+        pan = [photo[top : top + 270, x : x + 360] for x in range(left, left + 40, 4)]
+        return list(resized([*pan, np.zeros_like(photo)], size_wh))
 
     def _depth_camera(self, frames: list[Any], size_wh: tuple[int, int]) -> rig.Player:
         width, height = size_wh

@@ -134,4 +134,4 @@ class _Film(ExitStack):
 
 
 def _progress(items: Iterable[Any], length: int) -> Iterable[Any]:
-    return tqdm(items, total=length, unit="frame", leave=False, disable=None)
+    yield from tqdm(items, total=length, unit="frame", leave=False, disable=None)

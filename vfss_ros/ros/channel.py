@@ -13,12 +13,12 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
+from vfss_ros.decoding import message_to_rgb
 from vfss_ros.errors import VfssError
 from vfss_ros.result import Segmentation
 from vfss_ros.ros.camera import PATIENCE, Camera
 from vfss_ros.ros.depth import DepthCamera
 from vfss_ros.ros.faults import Faults
-from vfss_ros.ros.images import message_to_rgb
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.ros.meters import Meter, Throttle
@@ -26,6 +26,7 @@ from vfss_ros.runtime.view import check_image
 
 AWAKE = 30.0  # seconds for which a question keeps the camera subscribed
 WAKING = 3.0  # seconds that it waits for a frame
+SETTLING = 0.15  # seconds from that first frame until depth and calibration flow too
 
 
 class Frame(NamedTuple):
@@ -97,9 +98,12 @@ class Channel:
             frame = self._newest
             return frame if frame and time.monotonic() - frame.taken < PATIENCE else None
 
-        with self._arrived:
-            if not (frame := self._arrived.wait_for(recent, WAKING)):
-                raise VfssError(f"no frames on {self._camera.topic}")
+        if not recent():
+            with self._arrived:
+                self._arrived.wait_for(recent, WAKING)
+            time.sleep(SETTLING)
+        if not (frame := recent()):
+            raise VfssError(f"no frames on {self._camera.topic}")
         return frame
 
     def points_for(self, frame: Frame) -> NDArray[np.float32] | None:
@@ -122,7 +126,8 @@ class Channel:
     def publish_geometry(self, frame: Frame, result: Segmentation) -> None:
         """Publish all that may use depth, the planner's topics first."""
         points = self.points_for(frame)
-        self.outputs.planner.publish(result, points, frame.header, self._loaded.settings)
+        if self.outputs.planner.wanted():
+            self.outputs.planner.publish(result, points, frame.header, self._loaded.settings)
         self.outputs.scene.publish(frame.image, result, points, frame.header)
 
     def problems(self) -> tuple[str, ...]:

@@ -49,8 +49,10 @@ class Dispatcher:
     def close(self) -> None:
         """Stop. Nothing is published once this returns."""
         self._node.destroy_timer(self._timer)
-        for part in (*self._channels.values(), *self._workers):
-            part.close()
+        for worker in self._workers:
+            worker.close()
+        for channel in self._channels.values():
+            channel.close()
 
     def check(self) -> Health:
         """Log new problems, and sum up how things are."""

@@ -8,10 +8,6 @@ from numpy.typing import NDArray
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
-from vfss_ros.decoding import image_to_array, message_to_depth, message_to_rgb
-
-__all__ = ["array_to_image", "image_to_array", "message_to_depth", "message_to_rgb", "rgb_to_jpeg"]
-
 
 def array_to_image(pixels: NDArray[Any], encoding: str, header: Header) -> Image:
     """Wrap `pixels`, which are already in `encoding`."""

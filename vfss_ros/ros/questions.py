@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
+from vfss_ros.decoding import message_to_rgb
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.images import array_to_image, message_to_rgb
+from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.messages import class_to_message, stamp_to_seconds
 from vfss_ros.ros.regions import regions_to_message

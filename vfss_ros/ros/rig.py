@@ -1,5 +1,6 @@
 """The node seen from outside: its process, a camera to feed it, and a listener that times it."""
 
+import json
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
 from numpy.typing import NDArray
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -34,6 +36,12 @@ TOPICS = {
     "planner/label_info": outputs.TOPICS["label_info"],
 }
 """Every output, with its type and quality of service."""
+
+
+def ros_arguments(namespace: str, parameters: Mapping[str, Any]) -> list[str]:
+    """Return what `node_process` takes."""
+    values = (f"{name}:={json.dumps(v, ensure_ascii=False)}" for name, v in parameters.items())
+    return ["-r", f"__ns:={namespace}", *(word for value in values for word in ("-p", value))]
 
 
 @contextmanager
@@ -109,6 +117,7 @@ class Player:
     """A camera that loops over `frames` while `node` spins, and stamps each as it leaves.
 
     `beside` has more topics, such as depth, each with messages that loop under the same stamps.
+    `clock_offset` is added to the stamps, in seconds.
     """
 
     def __init__(
@@ -121,6 +130,7 @@ class Player:
         rate: float = 30.0,
         profile: QoSProfile = qos.RELIABLE,
     ) -> None:
+        self.clock_offset = 0.0
         self._node = node
         self._loops = [
             (node.create_publisher(type(messages[0]), name, profile), cycle(messages))
@@ -143,7 +153,7 @@ class Player:
             self._node.destroy_publisher(publisher)
 
     def _publish(self) -> None:
-        stamp = self._node.get_clock().now().to_msg()
+        stamp = (self._node.get_clock().now() + Duration(seconds=self.clock_offset)).to_msg()
         for publisher, messages in self._loops:
             message = next(messages)
             message.header.stamp = stamp

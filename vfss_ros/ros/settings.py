@@ -47,7 +47,7 @@ class NodeSettings(Settings):
         description="The groups in `~/planner/obstacles`.",
     )
     planner_confidence: float = Field(
-        0.5, ge=0.0, le=1.0, description="The least confidence at which ground is traversable."
+        0.3, ge=0.0, le=1.0, description="The least confidence at which ground is traversable."
     )
     max_rate: float = Field(
         0.0,
