@@ -1,36 +1,67 @@
-"""Fit one of the small networks that ship with the package, on COCO-Stuff.
+"""Fit the head, the tracker or CAT-Seg on COCO-Stuff.
 
 Run the same command again to resume. `accelerate launch -m vfss_ros.cli.main train ...` spreads it
 over several devices.
 """
 
 import argparse
-from dataclasses import replace
+from dataclasses import fields, replace
 from importlib import import_module
 from pathlib import Path
+from typing import get_args
 
 from vfss_ros.cli.options import positive
+from vfss_ros.errors import VfssError
+from vfss_ros.runtime.profiles import PROFILES
+from vfss_ros.settings import Settings
+
+_NOT_OF_A_RECIPE = {"network", "root", "out", "splits", "limit", "workers", "run"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument("network", choices=("head", "tracker"))
-    parser.add_argument("root", type=Path, help="COCO-Stuff, in its official layout.")
-    parser.add_argument("--out", type=Path, required=True, help="For weights and checkpoints.")
-    parser.add_argument("--splits", nargs="+", default=["train2017"], help="Default: train2017.")
-    parser.add_argument("--steps", type=positive(int), help="Default: as for the shipped weights.")
-    parser.add_argument("--seed", type=int, default=0, help="Default: 0.")
-    parser.add_argument("--workers", type=int, default=0, help="Processes that draw examples.")
+    add = parser.add_argument
+    add("network", choices=("head", "tracker", "catseg"))
+    add("root", type=Path, help="COCO-Stuff, in its official layout.")
+    add("--out", type=Path, required=True, help="For weights and checkpoints.")
+    add("--splits", nargs="+", default=["train2017"], help="Default: train2017.")
+    add("--limit", type=positive(int), metavar="N", help="Take only the first N images.")
+    add("--workers", type=int, default=0, help="Processes that draw examples.")
+
+    about = "Default: as for the shipped head and tracker, and as in the paper for catseg."
+    add = parser.add_argument_group("recipe", about).add_argument
+    add("--steps", type=positive(int))
+    add("--batch-size", type=positive(int), help="On all devices together.")
+    add("--learning-rate", type=positive(float))
+    add("--seed", type=int, help="Default: 0.")
+
+    add = parser.add_argument_group("catseg", argument_default=argparse.SUPPRESS).add_argument
+    add(
+        "--backbone",
+        choices=("base", "large", "default"),
+        help="CLIP ViT-B/16, CLIP ViT-L/14 or this package's own. Default: base.",
+    )
+    add("--profile", choices=PROFILES, help="The default backbone's size. Default: accurate.")
+    add("--frozen", action="store_true", help="Tune no backbone, and keep its features in --out.")
+    add("--true-labels", action="store_true", help="Ask each batch only about its own classes.")
+    texts = get_args(Settings.model_fields["text"].annotation)
+    add("--text", choices=texts, help="What --vlm-model adds to the names. Default: plain.")
+    add("--vlm-model", help=f"Default: {Settings().vlm_model}.")
 
 
 def run(args: argparse.Namespace) -> int:
     """Train, and say where the weights are."""
     from vfss_ros.evaluation.datasets import load_dataset
 
-    splits = [load_dataset("cocostuff", args.root, split=split) for split in args.splits]
-    dataset = replace(splits[0], samples=tuple(s for split in splits for s in split.samples))
+    if min(args.seed or 0, args.workers) < 0:
+        raise VfssError("--seed and --workers cannot be negative")
     task = import_module(f"vfss_ros.training.{args.network}")
-    recipe = replace(task.RECIPE, seed=args.seed, steps=args.steps or task.RECIPE.steps)
-    task.train(dataset, recipe, args.out, workers=args.workers)
+    given = {k: v for k, v in vars(args).items() if v is not None and k not in _NOT_OF_A_RECIPE}
+    if foreign := given.keys() - {field.name for field in fields(task.RECIPE)}:
+        raise VfssError(f"--{min(foreign).replace('_', '-')} is only for catseg")
+    splits = [load_dataset("cocostuff", args.root, split=split) for split in args.splits]
+    samples = tuple(sample for split in splits for sample in split.samples)[: args.limit]
+    recipe = replace(task.RECIPE, **given)
+    task.train(replace(splits[0], samples=samples), recipe, args.out, workers=args.workers)
     print(f"The weights are in {args.out}")
     return 0

@@ -1,0 +1,1 @@
+"""CAT-Seg (Cho et al.): the costs between cells and names, aggregated into masks."""

@@ -1,0 +1,142 @@
+"""The paper's segmenter: CAT-Seg, on CLIP or on the default backbone."""
+
+import functools
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from vfss_ros.errors import VfssError
+from vfss_ros.kit import Kit
+from vfss_ros.networks.catseg import sliding
+from vfss_ros.networks.catseg.models import ResidualCatSeg
+from vfss_ros.networks.catseg.towers import Features, Towers
+from vfss_ros.runtime.checkpoints import Checkpoint
+from vfss_ros.runtime.engine import Held
+from vfss_ros.runtime.files import PACKAGE_DATA
+from vfss_ros.runtime.placement import placement
+from vfss_ros.runtime.profiles import TABLE_ROWS
+from vfss_ros.runtime.view import View
+from vfss_ros.segmentation import catseg_files
+from vfss_ros.segmentation.segmenter import Query, Request, Scores
+
+OFFICIAL = Checkpoint("spaces/hamacojr/CAT-Seg-weights/model_base.pth", "catseg_model")
+SHIPPED = PACKAGE_DATA / "catseg" / "default.safetensors"
+KEPT_PHRASES = 4 * TABLE_ROWS
+_TEXT_BATCH = 64
+_SKETCH = 160
+"""The side of the square at which the crops' logits have their own size."""
+_LONGEST_MASK = 2048
+
+
+class CatSegSegmenter:
+    """Gives each name its own probability in each place. The most probable name takes it."""
+
+    def __init__(self, kit: Kit) -> None:
+        settings = kit.settings
+        shipped = not settings.catseg_model and settings.profile != "paper"
+        path = SHIPPED if shipped else OFFICIAL.path(settings.catseg_model)
+        self._kit = kit
+        self._device, dtype = placement(kit.engine)
+        self._model = catseg_files.load(path, kit).to(self._device)
+        if settings.text == "caption" and not self._model.caption_reader:
+            raise VfssError(
+                f"text: {path} cannot read a caption; "
+                "set catseg_model to a file from `vfss train catseg --text caption`"
+            )
+        self._precision = functools.partial(
+            torch.autocast, self._device.type, dtype, enabled=dtype != torch.float32
+        )
+        self._slides = not isinstance(self._model, ResidualCatSeg)
+        self._vectors: dict[str, Tensor] = {}
+        self._lock = threading.Lock()
+        if not self._model.towers:
+            _ = kit.encoder
+
+    def prepare(self, request: Request) -> Query:
+        """Embed the names, and the caption if the model reads one."""
+        profile, put = self._kit.profile, self._kit.engine.put
+        if not request.ids:
+            grid = put(np.zeros((1, profile.slots, *profile.cells[::-1]), np.float32))
+            return lambda view, earlier=None: Scores(grid, np.zeros(profile.slots, np.uint16), 1.0)  # noqa: ARG005
+        wording = request.wording
+        captions = [wording.caption] if wording.caption and self._model.caption_reader else []
+        vectors = self._read([*map(wording.phrase, request.ids), *captions])
+        text, caption = vectors[: len(request.ids)], vectors[-1] if captions else None
+        ids = np.array(list(request.ids.values()), np.uint16)
+
+        def query(view: View, earlier: Scores | None = None) -> Scores:  # noqa: ARG001
+            with self._precision():
+                logits = [self._model(features, text, caption) for features in self._look(view)]
+            return self._score(torch.stack(logits), ids, view.size_wh)
+
+        return query
+
+    def _read(self, phrases: Sequence[str]) -> Tensor:
+        if not (towers := self._model.towers):
+            return torch.tensor(self._kit.space.vectors_of(phrases), device=self._device)
+        with self._lock:
+            return self._recall(phrases, towers).to(self._device)
+
+    def _recall(self, phrases: Sequence[str], towers: Towers) -> Tensor:
+        """Embed only new phrases, and forget those that were asked for longest ago."""
+        kept = self._vectors
+        new = [phrase for phrase in dict.fromkeys(phrases) if phrase not in kept]
+        for start in range(0, len(new), _TEXT_BATCH):
+            batch = new[start : start + _TEXT_BATCH]
+            kept.update(zip(batch, map(torch.clone, towers.read(batch).cpu()), strict=True))
+        for phrase in phrases:
+            kept[phrase] = kept.pop(phrase)
+        for phrase in list(kept)[:-KEPT_PHRASES]:
+            del kept[phrase]
+        return torch.stack([kept[phrase] for phrase in phrases])
+
+    def _look(self, view: View) -> list[Features]:
+        profile, towers = self._kit.profile, self._model.towers
+        if not towers:
+            return [[torch.as_tensor(view.cells).float().unflatten(0, profile.cells[::-1])]]
+        if self._slides:
+            return towers.look(sliding.views(torch.as_tensor(view.pixels)))
+        image = self._kit.engine.resize(view.pixels, profile.encoder_size)
+        return towers.look(torch.as_tensor(image)[None])
+
+    def _score(self, logits: Tensor, ids: NDArray[np.uint16], size_wh: tuple[int, int]) -> Scores:
+        """Give the slots to the names that win most, then to those that come nearest to it."""
+        profile = self._kit.profile
+        maps = sliding.blend(logits, _SKETCH) if self._slides else logits[0].sigmoid()
+        best, winners = maps.max(0)
+        merit = winners.flatten().bincount(minlength=len(ids)) + (maps / (best + 1e-30)).amax(
+            (1, 2)
+        )
+        chosen = merit.topk(min(len(ids), profile.slots - 1)).indices
+        shares = F.adaptive_avg_pool2d(maps[chosen], profile.cells[::-1])
+        shares = shares / shares.sum(0).clamp(min=1)
+        margins = 1, profile.slots - 1 - len(chosen)
+        return Scores(
+            grid=self._hold(F.pad(shares, (0, 0, 0, 0, *margins))[None]),
+            ids=np.pad(ids[chosen.tolist()], margins),
+            unnamed=1 - float(shares.sum(0).mean()),
+            decode=functools.partial(self._decode, logits[:, chosen], size_wh)
+            if self._slides
+            else None,
+        )
+
+    def _decode(self, logits: Tensor, size_wh: tuple[int, int], least: float) -> tuple[Held, Held]:
+        """Take the argmax at the image's size, a name at a time, so that memory stays small."""
+        scale = min(1.0, _LONGEST_MASK / max(size_wh))
+        width, height = (max(1, round(side * scale)) for side in size_wh)
+        best = logits.new_full((height, width), -1.0)
+        slots = torch.zeros_like(best, dtype=torch.uint8)
+        for slot, views in enumerate(logits.split(1, dim=1), 1):
+            probability = sliding.resize(sliding.blend(views), (height, width))[0]
+            slots.masked_fill_(probability > best, slot)
+            best = best.maximum(probability)
+        sure = best >= least
+        return self._hold(slots * sure), self._hold((255 * best * sure).round().to(torch.uint8))
+
+    def _hold(self, tensor: Tensor) -> Held:
+        return self._kit.engine.put(tensor.cpu().numpy())
