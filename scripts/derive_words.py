@@ -24,7 +24,7 @@ THINGS = (
 NOT_THINGS = "room.n.01 representation.n.02 surface.n.01 boundary.n.02"
 MIN_THING_ZIPF, MIN_ADJECTIVE_ZIPF = 1.5, 2.7
 MAX_UNTAGGED_ZIPF = 4.3  # A commoner word that was never tagged means something else: `may`.
-SPELLING = re.compile(r"[a-z]{3,}( [a-z]{3,}){0,2}")
+SPELLING = re.compile(r"[a-z]{3,}( (?!and |the )[a-z]{3,}){0,2}")
 NOUN, VERB, ADJECTIVES = "1", "2", "35"
 
 
@@ -61,9 +61,16 @@ class Roles:
         untagged = not (uses or roles) and zipf < MAX_UNTAGGED_ZIPF
         if kind and (untagged or 2 * uses[NOUN] > uses.total()):
             return [*roles, kind]
-        senses = self._things.intersection(self.wordnet.senses.get(word, ()))
-        as_thing = sum(self.wordnet.uses(word, offset)[0] for offset in senses)
-        return roles + ["seldom"] * (as_thing > 1 and 4 * as_thing > uses.total())
+        return roles + ["seldom"] * (zipf >= MIN_THING_ZIPF and self._can_be_seen(word))
+
+    def _can_be_seen(self, word: str) -> bool:
+        """Tell a noun with many uses as a thing, as `board`, or many such senses, as `saucer`."""
+        uses, senses = self._uses[word], self.wordnet.senses.get(word, [])
+        things = self._things.intersection(senses)
+        as_thing = sum(self.wordnet.uses(word, offset)[0] for offset in things)
+        if as_thing > 1 and 4 * as_thing > uses.total():
+            return True
+        return 2 * len(things) > len(senses) > 2 and 2 * uses[NOUN] >= uses.total()
 
     def _describes(self, word: str) -> bool:
         """Tell an adjective. Of the participles only those of things count, such as `striped`."""

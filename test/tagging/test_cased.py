@@ -43,6 +43,11 @@ def test_a_noun_that_two_captions_have_goes_before_one_that_fits_better(tag):
     assert [t.name for t in tag(["dog"] * 4, captions)] == ["cat"]
 
 
+def test_kinds_of_one_thing_count_as_a_repeat_beside_a_term(tag):
+    texts = {"a husky runs.": "dog", "a puppy sleeps.": "dog", "banana": "banana"}
+    assert [t.name for t in tag(["dog"] * 4, texts)] == ["dog"]
+
+
 def test_among_the_candidates_the_image_outweighs_the_captions(tag):
     captions = {"a cat and a dog.": "cat", "dogs chase the cats.": "cat"}
     assert [t.name for t in tag(["dog"] * 4, captions)] == ["dog"]

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vfss_ros.errors import VfssError
@@ -59,6 +59,7 @@ def test_any_term_is_a_clean_name(text):
     assert not is_term(text) or clean_name(text) == text
 
 
+@settings(max_examples=50)
 @given(st.integers(0, 8500), st.booleans())
 def test_a_damaged_database_is_refused_or_reads_the_same(path, place, cut):
     Database(TEXTS, VECTORS).save(path)

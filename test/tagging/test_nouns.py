@@ -46,6 +46,7 @@ def test_what_is_denied_is_left_out(text, nouns):
     [
         ("knives, children, mice, wolves, buses", ["knife", "child", "mouse", "wolf", "bus"]),
         ("glasses, a glass, stairs and shorts", ["glasses", "glass", "stairs", "shorts"]),
+        ("street lights, a cup and saucer", ["streetlight", "cup", "saucer"]),
         ("An orange cat looks at an orange.", ["cat", "orange"]),
         ("The ball is red and orange.", ["ball"]),
         ("Boats sink. We can see a sink and a can.", ["boat", "sink", "can"]),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +36,7 @@ class CasedTagger:
             if path
             else Database(kit.space.names, kit.space.vectors)
         )
-        self._votes = lru_cache(_REMEMBERED_TEXTS)(self._count_votes)
+        self._nouns = lru_cache(_REMEMBERED_TEXTS)(partial(find_nouns, lexicon=kit.space.entry))
         self._threads = ThreadpoolController()
         _ = kit.encoder
 
@@ -75,18 +75,18 @@ class CasedTagger:
         return {tag.name: tag for tag in sorted(tags, key=lambda tag: tag.score)}
 
     def _candidates(self, rows: list[int]) -> list[str]:
-        """Return the nouns that two of the texts have, or failing that all."""
-        votes = Counter(noun for row in rows for noun in self._votes(self._database.texts[row]))
-        return sorted([noun for noun, count in votes.items() if count > 1] or votes)
+        """Return the terms among the texts, and the nouns that two captions have, or else all.
 
-    def _count_votes(self, text: str) -> list[str]:
-        """Return each noun of a caption once. A term needs no second text, so it votes twice."""
+        Nouns with one everyday name, such as `boy` and `woman`, speak for each other.
+        """
         lexicon = self._space.entry
-        if lexicon(text):
-            return [text] * 2
-        if is_term(text):
-            return [noun_of(text, lexicon) or text] * 2
-        return list(set(find_nouns(text, lexicon)))
+        texts = [self._database.texts[row] for row in rows]
+        terms = [text for text in texts if lexicon(text) or is_term(text)]
+        captions = [self._nouns(text) for text in texts if text not in terms]
+        names = {noun: as_tag(noun, lexicon).name for nouns in captions for noun in nouns}
+        votes = Counter(name for nouns in captions for name in {names[noun] for noun in nouns})
+        repeated = {noun for noun, name in names.items() if votes[name] > 1}
+        return sorted({noun_of(term, lexicon) or term for term in terms}.union(repeated or names))
 
 
 def regions(cells: Vectors, count: int, rounds: int = 6) -> Vectors:

@@ -77,7 +77,8 @@ def noun_of(phrase: str, lexicon: Lookup) -> str:
         stems += [last.removesuffix(a) + b for a, b in _PLURAL_ENDINGS if last.endswith(a)]
     forms = [start + space + stem for stem in stems]
     forms += [form.replace("-", " ") for form in forms]
-    if listed := next(filter(lexicon, forms), ""):
+    closed = [form.replace(" ", "") for form in forms]  # The lexicon has `streetlight`.
+    if listed := next(filter(lexicon, forms + closed), ""):
         return listed
     kinds = META_WORDS, words.things, words.people, words.seldom
     for form in reversed(forms):  # WordNet has some plurals as words of their own.

@@ -8,8 +8,9 @@ from vfss_ros.vocabulary.registry import Tag
 
 MAX_TAGS = 32
 ANSWER_TOKENS = 96
-_QUESTION = "Name every object and surface in this image, including the background."
-_OPENING = "In this image I can see"  # Without it a small model dwells on one thing.
+_QUESTION = "Describe this image."
+# A small model goes on from here to the background. Asked for a list, it dwells on one thing.
+_OPENING = "In the foreground of this image, there is"
 
 
 class VlmTagger:
