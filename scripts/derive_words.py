@@ -58,7 +58,7 @@ class Roles:
             )
             return [kind] * (kind == "thing" and not is_phrase)
         uses = self._uses[word]
-        untagged = not (uses or roles) and zipf < MAX_UNTAGGED_ZIPF
+        untagged = not roles and _is_rare(word, uses)
         if kind and (untagged or 2 * uses[NOUN] > uses.total()):
             return [*roles, kind]
         return roles + ["seldom"] * (zipf >= MIN_THING_ZIPF and self._can_be_seen(word))
@@ -70,7 +70,8 @@ class Roles:
         as_thing = sum(self.wordnet.uses(word, offset)[0] for offset in things)
         if as_thing > 1 and 4 * as_thing > uses.total():
             return True
-        return 2 * len(things) > len(senses) > 2 and 2 * uses[NOUN] >= uses.total()
+        is_noun = 2 * uses[NOUN] > uses.total() or _is_rare(word, uses)
+        return is_noun and 2 * len(things) > len(senses) > 2
 
     def _describes(self, word: str) -> bool:
         """Tell an adjective. Of the participles only those of things count, such as `striped`."""
@@ -102,6 +103,10 @@ class Roles:
         for offset in offsets:
             offsets.extend(self.wordnet.synsets[offset].hyponyms)
         return set(offsets)
+
+
+def _is_rare(word: str, uses: Counter[str]) -> bool:
+    return not uses and zipf_frequency(word, "en") < MAX_UNTAGGED_ZIPF
 
 
 def _lines(path: Path) -> list[str]:
