@@ -1,35 +1,102 @@
 """Download and convert the models, so that later runs start quickly and need no connection."""
 
 import argparse
+import hashlib
+import os
+from pathlib import Path
 
 from vfss_ros.cli.options import add_settings, read_settings
+from vfss_ros.cli.output import print_line
+from vfss_ros.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
+    parser.add_argument(
+        "--to",
+        type=Path,
+        metavar="FOLDER",
+        help="Gather everything in a folder that a robot can use as its VFSS_CACHE.",
+    )
+    parser.add_argument(
+        "--cameras",
+        type=int,
+        choices=range(1, 17),
+        default=1,
+        metavar="N",
+        help="How many cameras share a stream. Default: 1.",
+    )
     add_settings(parser, without=("tag_rate", "scene_change", "forget_after", "min_confidence"))
 
 
 def run(args: argparse.Namespace) -> int:
-    """Run each profile once, on a still and on a stream."""
+    """Get the files, and check them in full."""
+    from vfss_ros.runtime.engine import resolve_device
+    from vfss_ros.runtime.files import cache_dir
+    from vfss_ros.runtime.store import gathering
+    from vfss_ros.runtime.versions import prune
+
+    settings = read_settings(args)
+    # The robot's device is not known here, and a GPU needs no file that a CPU does not.
+    settings = settings.model_copy(
+        update={"device": "cpu" if args.to else resolve_device(settings.device)}
+    )
+    with gathering(args.to) as found:
+        _prepare(settings, args.cameras, found, portable=bool(args.to))
+        if args.to:
+            prune(spare=0)
+            print_line(f"Ready. Copy {cache_dir()} to the robot, and set VFSS_CACHE to it there.")
+        else:
+            print_line(f"Ready on {settings.device}. What was converted is in {cache_dir()}")
+    return 0
+
+
+def _prepare(settings: Settings, cameras: int, found: set[Path], *, portable: bool) -> None:
+    """Find the files by a rehearsal, unless a receipt lists them and all are there."""
+    from vfss_ros.runtime.checksums import verify
+    from vfss_ros.runtime.models import DINO, SIGLIP
+    from vfss_ros.runtime.receipts import read_receipts, write_receipt
+
+    for model in (SIGLIP, DINO):
+        model.folder()
+    asked = settings, _file_states(settings), cameras, portable
+    request = hashlib.sha256(ascii(asked).encode()).hexdigest()
+    paths = next((each.paths for each in read_receipts() if each.request == request), [])
+    if paths and all(map(Path.is_file, paths)):
+        for path in set(paths) - found:
+            verify(path, thorough=True)
+    else:
+        _rehearse(settings, cameras)
+        title = (
+            f"profile {settings.profile}, tagger {settings.chosen_tagger}, "
+            f"segmenter {settings.chosen_segmenter}, cameras {cameras}, device {settings.device}"
+        )
+        write_receipt(title, request, found)
+
+
+def _file_states(settings: Settings) -> list[float]:
+    """Return when each file that a setting names, such as a lexicon, was last written."""
+    named = (os.path.expanduser(value) for _, value in settings if isinstance(value, str))  # noqa: PTH111
+    return [Path(name).stat().st_mtime for name in filter(os.path.isfile, named)]
+
+
+def _rehearse(settings: Settings, cameras: int) -> None:
+    """Do all that a node or a program may ask for, in each profile, on a made-up landscape."""
     import numpy as np
 
     from vfss_ros.pipeline import Pipeline
     from vfss_ros.runtime.engine import open_engine
-    from vfss_ros.runtime.files import cache_dir
-    from vfss_ros.runtime.models import DINO, SIGLIP
     from vfss_ros.runtime.profiles import PROFILES
     from vfss_ros.vocabulary.embedding import run_text_tower
 
-    settings = read_settings(args)
+    sky_and_grass = np.repeat([[[110, 160, 220]], [[60, 120, 40]]], 120, axis=0)
+    image = (sky_and_grass + np.random.default_rng(0).integers(30, size=(240, 320, 1))).astype("u1")
     engine = open_engine(settings.device)
-    for model in (SIGLIP, DINO):
-        model.folder()
     run_text_tower(["robot"], engine)
-    image = np.zeros((48, 64, 3), np.uint8)
+    frames = {str(camera): (image, 0.0) for camera in range(cameras)}
     for profile in PROFILES if settings.profile == "auto" else [settings.profile]:
         pipeline = Pipeline(settings.model_copy(update={"profile": profile}), engine=engine)
-        pipeline.segment(image)
-        pipeline.stream().process(image, 0.0)
-    print(f"Ready on {engine.device}. What was converted is in {cache_dir()}")
-    return 0
+        with pipeline.stream(cameras=list(frames)) as stream:
+            stream.process_batch(frames)
+            stream.segment(image)
+            stream.locate("grass", image, 0.0, "0")

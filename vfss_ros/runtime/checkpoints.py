@@ -1,8 +1,8 @@
 """Checkpoints as their authors published them: found, and read without running their code."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -10,6 +10,8 @@ from safetensors.torch import load_file
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.files import cache_dir
+from vfss_ros.runtime.models import from_hub
+from vfss_ros.runtime.store import find
 
 _HUB_NAME = re.compile(r"(?P<space>spaces/)?(?P<repository>\w[\w.-]*/[\w.-]+)(/(?P<file>.+))?")
 
@@ -28,28 +30,19 @@ class Checkpoint:
 
     def path(self, given: str = "") -> Path:
         """Find `given`, a path or a name like `published`, or else the published file."""
-        from huggingface_hub import constants, hf_hub_download
-
         if given and (local := Path(given).expanduser()).is_file():
             return local
         if not (name := _HUB_NAME.fullmatch(given or self.published)):
             raise VfssError(f"{self.setting}: {given} is neither a file nor OWNER/REPOSITORY/FILE")
         file = name["file"] or Path(self.published).name
-        if (kept := cache_dir() / "checkpoints" / name["repository"] / file).is_file():
-            return kept
-        constants.HF_HUB_DISABLE_TELEMETRY = True
-        for on_disk in (True, False):  # The Hub is not even asked about a file that we have.
-            with suppress(OSError, ValueError):
-                kind = "space" if name["space"] else "model"
-                repository = name["repository"]
-                return Path(
-                    hf_hub_download(repository, file, repo_type=kind, local_files_only=on_disk)
-                )
-        raise VfssError(
-            f"{file} is not on disk and could not be downloaded from https://huggingface.co/"
-            f"{name['space'] or ''}{name['repository']}: save it as {kept}, "
-            f"or set {self.setting} to its path"
+        repository, kind = name["repository"], "space" if name["space"] else "model"
+        kept = f"checkpoints/{repository}"
+        cure = (
+            f"get {file} from https://huggingface.co/{name['space'] or ''}{repository} "
+            f"and save it as {cache_dir() / kept / file}, or set {self.setting} to its path"
         )
+        fetch = partial(from_hub, repository, (file,), cure=cure, repo_type=kind)
+        return find(kept, (file,), fetch) / file
 
 
 def read_tensors(path: Path) -> dict[str, torch.Tensor]:

@@ -76,4 +76,7 @@ class CpuEngine:
             tensor = openvino.Tensor(np.frombuffer(weights, np.uint8), shared_memory=True)
             return self._core.read_model(path.read_text(), tensor), weights
         except (OSError, RuntimeError, ValueError) as error:
-            raise VfssError(f"{path.parent} is damaged: delete it, and it is made anew") from error
+            raise VfssError(
+                f"{path.parent} is damaged, or too new for OpenVINO {openvino.get_version()}: "
+                "delete it, and it is made anew"
+            ) from error

@@ -12,8 +12,9 @@ PACKAGE_DATA = Path(__file__).parent.parent / "data"
 
 
 def cache_dir() -> Path:
-    """Return the folder of compiled networks and embedded names: `$VFSS_CACHE`, or the user's."""
-    return Path(os.environ.get("VFSS_CACHE") or user_cache_path("vfss_ros"))
+    """Return the folder of all that is converted or gathered: `$VFSS_CACHE`, or the user's."""
+    folder = Path(os.environ.get("VFSS_CACHE") or user_cache_path("vfss_ros"))
+    return folder.expanduser().absolute()
 
 
 @contextmanager

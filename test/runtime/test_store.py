@@ -1,0 +1,109 @@
+import hashlib
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from safetensors.numpy import save
+
+from vfss_ros.errors import VfssError
+from vfss_ros.runtime import checksums
+from vfss_ros.runtime.checkpoints import Checkpoint
+from vfss_ros.runtime.files import cache_dir
+from vfss_ros.runtime.models import Model, published_folder
+from vfss_ros.runtime.store import gathering
+
+MODEL = Model("owner/model", "1" * 40)
+WEIGHTS = save({"weight": np.arange(100, dtype=np.float32)})
+FILES = {"config.json": b"{}\n", "model.safetensors": WEIGHTS, "old.pth": b"pickle"}
+WAYS = [
+    lambda: MODEL.folder() / "model.safetensors",
+    lambda: published_folder("owner/model") / "model.safetensors",
+    lambda: Checkpoint("owner/model/model.safetensors", "setting").path(),
+]
+
+
+@pytest.fixture(autouse=True)
+def snapshot(tmp_path, monkeypatch):
+    """A model as Hugging Face's client stores it, an empty cache, and no way to download."""
+    monkeypatch.setenv("VFSS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    root = tmp_path / "hub" / "models--owner--model"
+    folder = root / "snapshots" / MODEL.commit
+    for each in (folder, root / "blobs", root / "refs"):
+        each.mkdir(parents=True)
+    (root / "refs" / "main").write_text(MODEL.commit)
+    for name, data in FILES.items():
+        # What `git hash-object` says of the small file, and the SHA-256 of the large ones.
+        small = "0967ef424bce6791893e9a57bb952f80fd536e93"
+        blob = small if name == "config.json" else hashlib.sha256(data).hexdigest()
+        (root / "blobs" / blob).write_bytes(data)
+        (folder / name).symlink_to(f"../../blobs/{blob}")
+    return folder
+
+
+def flipped(data, bit):
+    return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(len(data), "little")
+
+
+def test_a_model_that_cannot_be_had_is_named_with_the_cure():
+    with pytest.raises(VfssError, match=r"nobody/nothing is not on disk.*vfss prepare"):
+        Model("nobody/nothing", "0" * 40).folder()
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(MODEL.files), st.integers(0, 10**6), st.booleans())
+def test_any_flipped_bit_or_cut_is_refused_by_name(snapshot, file, place, cut):
+    data, path = FILES[file], snapshot / file
+    assert MODEL.folder() == snapshot
+    path.write_bytes(data[: place % len(data)] if cut else flipped(data, place % (8 * len(data))))
+    with pytest.raises(VfssError, match=f"{path.resolve()} is damaged: delete it.*vfss prepare"):
+        MODEL.folder()
+    path.write_bytes(data)
+
+
+def test_a_large_file_is_measured_at_each_start_and_hashed_when_gathered(snapshot, monkeypatch):
+    monkeypatch.setattr(checksums, "QUICK_BYTES", 100)
+    (snapshot / "model.safetensors").write_bytes(flipped(WEIGHTS, 8 * len(WEIGHTS) - 1))
+    MODEL.folder()
+    with pytest.raises(VfssError, match="is damaged"), gathering():
+        MODEL.folder()
+    (snapshot / "model.safetensors").write_bytes(WEIGHTS[:-1])
+    with pytest.raises(VfssError, match="is damaged"):
+        MODEL.folder()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_gathered_model_is_found_and_checked_wherever_it_is_moved(way, tmp_path, monkeypatch):
+    with gathering(tmp_path / "gathered"):
+        way()
+    assert cache_dir() == tmp_path / "cache"
+    shutil.rmtree(tmp_path / "hub")
+    monkeypatch.setenv("VFSS_CACHE", str((tmp_path / "gathered").rename(tmp_path / "moved")))
+    path = way()
+    assert path.read_bytes() == WEIGHTS
+    assert not list(cache_dir().rglob("*.pth"))
+    subprocess.run(["sha256sum", "--check", f"{path}.sha256"], cwd=path.parent, check=True)
+    path.write_bytes(flipped(WEIGHTS, 2000))
+    with pytest.raises(VfssError, match=f"{path} is damaged"):
+        way()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_damage_is_not_gathered(way, snapshot, tmp_path):
+    (snapshot / "model.safetensors").write_bytes(flipped(WEIGHTS, 2000))
+    with pytest.raises(VfssError, match=r"blobs/\w+ is damaged"), gathering(tmp_path / "gathered"):
+        way()
+    assert not list(tmp_path.glob("gathered/**/model.safetensors"))
+
+
+def test_a_checkpoint_that_was_saved_by_hand_is_gathered(tmp_path):
+    (kept := tmp_path / "cache/checkpoints/owner/other/a.pth").parent.mkdir(parents=True)
+    kept.write_bytes(b"mine")
+    with gathering(tmp_path / "gathered"):
+        path = Checkpoint("spaces/owner/other/a.pth", "setting").path()
+    assert path.is_relative_to(tmp_path / "gathered")
+    assert path.read_bytes() == b"mine"
