@@ -8,7 +8,17 @@ from importlib import import_module
 from vfss_ros.cli.output import print_error
 from vfss_ros.errors import VfssError
 
-COMMANDS = ("segment", "prepare", "evaluate", "benchmark", "soak", "train", "lexicon", "database")
+COMMANDS = (
+    "segment",
+    "prepare",
+    "doctor",
+    "evaluate",
+    "benchmark",
+    "soak",
+    "train",
+    "lexicon",
+    "database",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

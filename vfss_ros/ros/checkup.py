@@ -34,9 +34,10 @@ def check_ros() -> Iterator[Finding]:
     try:
         importlib.import_module("vfss_ros.ros.node")
     except ImportError as error:
-        if str(error.name).startswith("vfss_ros"):
+        package = str(error.name).partition(".")[0]
+        if package == "vfss_ros":
             cure = "run `colcon build`, and source install/setup.bash"
-        elif str(error.name).endswith(("_msgs", "_srvs", "_interfaces")):
+        elif package.endswith(("_msgs", "_srvs", "_interfaces")):
             cure = "run `rosdep install --from-paths src --ignore-src` in the workspace"
         else:
             raise

@@ -1,0 +1,73 @@
+"""Check Python, torch, the device, the models, ROS and DDS, and say what to do about each.
+
+The exit code is 1 if there is a fault, and 0 if there is at most advice.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pkgutil import resolve_name
+
+from vfss_ros.runtime.checkup import REINSTALL, Finding
+
+CHECKS = {
+    "python": "vfss_ros.runtime.checkup:check_python",
+    "torch": "vfss_ros.runtime.checkup:check_torch",
+    "device": "vfss_ros.runtime.checkup:check_device",
+    "models": "vfss_ros.runtime.checkup:check_models",
+    "ros": "vfss_ros.ros.checkup:check_ros",
+    "dds": "vfss_ros.ros.checkup:check_dds",
+}
+PATIENCE = 600  # seconds for a check, which may read gigabytes from a slow card
+_MARK = "finding:"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    parser.add_argument("--only", nargs="+", choices=CHECKS, default=CHECKS, help="Skip the rest.")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Print a line for each finding, with its cure below it."""
+    levels = set()
+    for check in args.only:
+        for level, text, cure in _examine(check):
+            levels.add(level)
+            _print(f"{level:7}{check:7}{' '.join(text.split())}")
+            if cure:
+                _print(f"{'->':>13} {cure}")
+    return int("fault" in levels)
+
+
+def _examine(check: str) -> list[Finding]:
+    """Run `check` in a process of its own, since a broken library may crash or hang it."""
+    code = f"import sys; sys.path = {sys.path!a}; from vfss_ros.cli.doctor import report"
+    command = [sys.executable, "-c", f"{code}; report({check!a})"]
+    try:
+        child = subprocess.run(
+            command, capture_output=True, errors="replace", timeout=PATIENCE, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return [Finding("fault", f"no answer in {PATIENCE} s", "restart the machine")]
+    said = (line.partition(_MARK)[2] for line in child.stdout.splitlines())
+    findings = [Finding(*json.loads(line)) for line in said if line]
+    if child.returncode:
+        cause = child.stderr.strip().rpartition("\n")[2] or f"exit code {child.returncode}"
+        cure = "source ROS, and check RMW_IMPLEMENTATION" if check == "dds" else REINSTALL
+        findings.append(Finding("fault", f"the check broke off: {cause}", cure))
+    return findings
+
+
+def report(check: str) -> None:
+    """Run `check` in this process, and print its findings for `_examine`."""
+    for finding in resolve_name(CHECKS[check])():
+        print(_MARK, json.dumps(finding), flush=True)
+
+
+def _print(line: str) -> None:
+    print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+if __name__ == "__main__":  # For a Python that lacks even what `vfss` needs to start.
+    sys.exit(run(argparse.Namespace(only=CHECKS)))

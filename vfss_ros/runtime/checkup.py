@@ -1,0 +1,108 @@
+"""What `vfss doctor` finds out about Python, torch, the device and the models.
+
+Any library may be missing or broken, so each is imported by the check that needs it.
+"""
+
+import importlib
+import importlib.util
+import platform
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from vfss_ros.errors import VfssError
+
+REINSTALL = f"run `{sys.executable} -m pip install PATH/TO/vfss_ros`"
+_LIBRARIES = (
+    *("PIL", "cv2", "filelock", "huggingface_hub", "matplotlib", "numpy", "platformdirs"),
+    *("pydantic", "safetensors", "sentencepiece", "threadpoolctl", "tqdm", "yaml"),
+)
+
+
+class Finding(NamedTuple):
+    """A `fault` stops the package from working. With `advice` it works, but could do more."""
+
+    level: Literal["ok", "advice", "fault"]
+    text: str
+    cure: str = ""
+
+
+def check_python() -> Iterator[Finding]:
+    """Import the libraries that every run needs."""
+    yield Finding("ok", f"Python {platform.python_version()} at {sys.executable}")
+    missing = [name for name in _LIBRARIES if not importlib.util.find_spec(name)]
+    if missing:
+        cure = f"activate the environment that vfss_ros is installed in, or {REINSTALL}"
+        yield Finding("fault", f"there is no {', '.join(missing)}", cure)
+    for name in _LIBRARIES:
+        if name not in missing:
+            yield from _import(name, "reinstall it in a virtual environment, apart from apt's")
+
+
+def check_torch() -> Iterator[Finding]:
+    """Import what converts the networks, and runs them on a GPU."""
+    for name, cure in (
+        ("torch", "install a torch that suits this machine, as pytorch.org says"),
+        ("torchvision", "install the torchvision that was released with this torch, in its build"),
+        ("timm", REINSTALL),
+        ("transformers.modeling_utils", REINSTALL),
+    ):
+        if faults := list(_import(name, cure)):
+            yield from faults
+            return
+    torch, torchvision = sys.modules["torch"], sys.modules["torchvision"]
+    yield Finding("ok", f"torch {torch.__version__} with torchvision {torchvision.__version__}")
+
+
+def check_device() -> Iterator[Finding]:
+    """Open the engine that `auto` chooses, and look for a GPU that goes unused."""
+    import ctypes.util
+
+    from vfss_ros.runtime.engine import available_cores, open_engine, resolve_device
+
+    yield Finding("ok", f"{open_engine('auto').device}, {available_cores()} cores")
+    if ctypes.util.find_library("cuda") and resolve_device("auto") == "cpu":
+        cure = "install a torch that is built for this driver's CUDA; on a Jetson, NVIDIA's own"
+        yield Finding("advice", "there is an NVIDIA driver, but torch finds no usable GPU", cure)
+
+
+def check_models() -> Iterator[Finding]:
+    """Hash the pretrained models, the converted networks and all else that was prepared."""
+    from vfss_ros.runtime.checksums import CURE, verify
+    from vfss_ros.runtime.files import cache_dir
+    from vfss_ros.runtime.models import DINO, SIGLIP
+    from vfss_ros.runtime.receipts import read_receipts
+    from vfss_ros.runtime.versions import version_folder
+
+    receipts, faults = read_receipts(), []
+    paths: set[Path] = {path for receipt in receipts for path in receipt.paths}
+    paths.update(version_folder().glob("[!.]*/model.???"))
+    for model in (SIGLIP, DINO):
+        try:
+            folder = model.folder(download=False)
+            paths.update(folder / file for file in model.files)
+        except VfssError as error:
+            faults.append(str(error))
+    for path in sorted(paths):
+        try:
+            verify(path, thorough=True)
+        except OSError as error:
+            faults.append(f"{path} cannot be read ({error.strerror}): {CURE}")
+        except VfssError as error:
+            faults.append(str(error))
+    yield from (Finding("fault", *fault.rsplit(": ", 1)) for fault in dict.fromkeys(faults))
+    if faults:
+        return
+    yield Finding("ok", f"{len(paths)} files are whole; the cache is {cache_dir()}")
+    yield from (Finding("ok", f"prepared: {receipt.title}") for receipt in receipts)
+    if not receipts:
+        text = "nothing is prepared for this version, so a first start may take minutes"
+        yield Finding("advice", text, "run `vfss prepare`")
+
+
+def _import(name: str, cure: str) -> Iterator[Finding]:
+    try:
+        importlib.import_module(name)
+    except Exception as error:  # noqa: BLE001
+        yield Finding("fault", f"{name} does not load: {type(error).__name__}: {error}", cure)
