@@ -7,8 +7,8 @@ PEERS := .venv/peers
 demo: models  # Play a sample through the node, print the names and save an overlay.
 	$(ISOLATED) python -m vfss_ros.ros.demo out/demo.jpg
 
-test: models  # ARGS go to pytest. The tests have no network, so the evaluator's model comes first.
-	$(RUN) python -c 'from vfss_ros.evaluation.matching import SENTENCE_BERT as m; m.folder()'
+test: models  # ARGS go to pytest. The tests have no network, so their models are fetched first.
+	$(RUN) python scripts/fetch_test_models.py
 	$(ISOLATED) pytest $(ARGS)
 
 benchmark: models  # ARGS go to `vfss benchmark`. The peers take part once `make peers` has run.
@@ -16,7 +16,7 @@ benchmark: models  # ARGS go to `vfss benchmark`. The peers take part once `make
 
 peers:  # Install YOLOE and CLIPSeg in an environment of their own.
 	python3 -m venv $(PEERS)
-	$(PEERS)/bin/pip install --constraint scripts/torch.txt --requirement scripts/peers/requirements.txt
+	PATH="$(CURDIR)/$(PEERS)/bin:$$PATH" scripts/install --requirement scripts/peers/requirements.txt
 
 lint:
 	$(RUN) ruff check
