@@ -3,7 +3,9 @@
 import mmap
 import os
 import threading
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
+from vfss_ros.runtime.checksums import seal, verify
 from vfss_ros.runtime.engine import Graph, Held, Network, oversampling
-from vfss_ros.runtime.export import exported
+from vfss_ros.runtime.export import exported, in_int8
+from vfss_ros.runtime.files import atomic_path
 from vfss_ros.runtime.quiet_openvino import openvino
+
+_PROCESSOR_TRAITS = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+_Compiled = tuple[openvino.CompiledModel, mmap.mmap]
+"""A network, and the mapped file that must outlive it."""
 
 
 class CpuEngine:
@@ -27,9 +35,10 @@ class CpuEngine:
 
     def load(self, graph: Graph, *, threads: int) -> Network:
         """Compile `graph`, to run on at most `threads` threads."""
-        model, weights = self._read(exported(graph))
         options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        request = self._core.compile_model(model, "CPU", options).create_infer_request()
+        compile_file = self._compile_once if in_int8(graph) else self._compile
+        compiled, weights = compile_file(exported(graph), options)
+        request = compiled.create_infer_request()
         weights.madvise(mmap.MADV_DONTNEED)  # OpenVINO has repacked them, but holds on to the file.
         lock = threading.Lock()
 
@@ -69,14 +78,37 @@ class CpuEngine:
         """Lower the calling thread's priority. On Linux, each thread has its own."""
         os.nice(10)
 
-    def _read(self, path: Path) -> tuple[openvino.Model, mmap.mmap]:
-        try:
-            with path.with_suffix(".bin").open("rb") as file:
-                weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-            tensor = openvino.Tensor(np.frombuffer(weights, np.uint8), shared_memory=True)
-            return self._core.read_model(path.read_text(), tensor), weights
-        except (OSError, RuntimeError, ValueError) as error:
-            raise VfssError(
-                f"{path.parent} is damaged, or too new for OpenVINO {openvino.get_version()}: "
-                "delete it, and it is made anew"
-            ) from error
+    def _compile(self, path: Path, options: dict[str, Any]) -> _Compiled:
+        with _reading(path.with_suffix(".bin")) as (weights, mapping):
+            model = self._core.read_model(path.read_text(), weights)
+        return self._core.compile_model(model, "CPU", options), mapping
+
+    def _compile_once(self, path: Path, options: dict[str, Any]) -> _Compiled:
+        """Keep the result for this OpenVINO and processor, since int8 takes seconds to compile."""
+        traits = [self._core.get_property("CPU", name) for name in _PROCESSOR_TRAITS]
+        kind = zlib.crc32(f"{openvino.get_version()} {traits}".encode())
+        kept = path.parent / f"compiled-{kind:08x}" / "model.blob"
+        if kept.exists():
+            verify(kept, thorough=False)
+            with _reading(kept) as (blob, mapping):
+                return self._core.import_model(blob, "CPU", options), mapping
+        compiled, mapping = self._compile(path, options)
+        with suppress(OSError), atomic_path(kept.parent) as partial:  # The cache may be read-only.
+            partial.mkdir()
+            (partial / kept.name).write_bytes(compiled.export_model().getbuffer())
+            seal(partial / kept.name)
+        return compiled, mapping
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[tuple[openvino.Tensor, mmap.mmap]]:
+    """Map a file of the cache, and blame it for whatever fails meanwhile."""
+    try:
+        with path.open("rb") as file:
+            mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        yield openvino.Tensor(np.frombuffer(mapping, np.uint8), shared_memory=True), mapping
+    except (OSError, RuntimeError, ValueError) as error:
+        raise VfssError(
+            f"{path.parent} is damaged, or too new for OpenVINO {openvino.get_version()}: "
+            "delete it, and it is made anew"
+        ) from error

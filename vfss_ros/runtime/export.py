@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -13,12 +14,18 @@ from vfss_ros.errors import VfssError
 from vfss_ros.runtime.checksums import seal
 from vfss_ros.runtime.engine import Graph
 from vfss_ros.runtime.files import PACKAGE_DATA, atomic_path, cache_dir
+from vfss_ros.runtime.int8 import quantise
 from vfss_ros.runtime.quiet_openvino import openvino
 from vfss_ros.runtime.store import find, gathering, has_files
 from vfss_ros.runtime.versions import hold, prune, version_folder
 
 _FILES = ("model.xml", "model.bin")
 _SPARE_VERSIONS = 2  # Other installations may share the cache.
+
+
+def in_int8(graph: Graph) -> bool:
+    """Return whether `graph` is quantised: a keyframe gains more by being early than exact."""
+    return graph == Graph("encoder.Encoder", "realtime") and platform.machine() == "x86_64"
 
 
 def exported(graph: Graph) -> Path:
@@ -64,10 +71,13 @@ def _export_in_child(folder: Path, words: list[str]) -> None:
 
 
 def _export(folder: str, factory: str, profile: str, batch: str) -> None:
+    graph = Graph(factory, profile, int(batch))
     with gathering():  # Or a damaged weight would live on, under a checksum that is right.
-        network, examples = Graph(factory, profile, int(batch)).build()
+        network, examples = graph.build()
     shapes = [example.shape for example in examples]
     model = openvino.convert_model(network, example_input=examples, input=shapes)
+    if in_int8(graph):
+        quantise(model)
     openvino.save_model(model, Path(folder, _FILES[0]))
     for file in _FILES:
         seal(Path(folder, file))
