@@ -7,11 +7,11 @@ from transformers import SiglipTextModel
 
 from vfss_ros.networks.weights import load_pretrained
 from vfss_ros.runtime.models import SIGLIP
-from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_BATCH, TEXT_TOKENS
+from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_TOKENS
 
 
 class TextTower(nn.Module):
-    """Embedded tokens in, a unit vector for each text out."""
+    """Embedded tokens in, a unit vector out."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -21,9 +21,9 @@ class TextTower(nn.Module):
 
     def examples(self) -> tuple[Tensor, ...]:
         """Return inputs for `forward`."""
-        return (torch.zeros(TEXT_BATCH, TEXT_TOKENS, DIMENSIONS),)
+        return (torch.zeros(1, TEXT_TOKENS, DIMENSIONS),)
 
     def forward(self, tokens: Tensor) -> tuple[Tensor]:
-        """Return `(TEXT_BATCH, DIMENSIONS)`."""
+        """Return `(1, DIMENSIONS)`."""
         encoded = self.encoder(inputs_embeds=tokens + self.positions).last_hidden_state
         return (F.normalize(self.head(self.norm(encoded[:, -1])), dim=-1),)

@@ -6,7 +6,7 @@ DIMENSIONS = 768
 """Of the space that text and image cells share."""
 TABLE_ROWS = 1024
 """Names that the scorer compares at once. A fixed table means that no new name recompiles it."""
-TEXT_BATCH, TEXT_TOKENS = 4, 64
+TEXT_TOKENS = 64
 STRIDE = 8
 """Pixels along the side of a place, the unit that the tracker matches between frames."""
 KEY_CHANNELS = 47

@@ -1,7 +1,7 @@
 """The two ways from a keyframe to the masks of later frames."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,11 +19,15 @@ LOYALTY = 2.0
 
 @dataclass(frozen=True)
 class Memory:
-    """A frame as the tracker remembers it: its keys, `(1, places, slots)` scores and their ids."""
+    """A frame as the tracker remembers it: its keys, `(1, places, slots)` scores and their ids.
+
+    `source` is what the segmenter made of it, and steadies the next keyframe.
+    """
 
     keys: Held
     scores: Held
     ids: NDArray[np.uint16]
+    source: Scores | None = None
 
 
 @dataclass
@@ -40,8 +44,8 @@ class Follower(Protocol):
     def paint(self, views: Sequence[View], memories: Sequence[Any], least: float) -> list[Picture]:
         """Label each view from what `memorise` last returned for its camera, at first None."""
 
-    def memorise(self, view: View, query: Query, picture: Picture) -> Any:
-        """Return what later frames need of this keyframe, which `paint` labelled as `picture`."""
+    def memorise(self, view: View, query: Query, picture: Picture, memory: Any) -> Any:
+        """Return what replaces `memory`, from a keyframe that `paint` labelled as `picture`."""
 
     def ask(self, keyframe: View, view: View, query: Query, least: float) -> Picture:
         """Label `view` for one `query`. The features of the recent `keyframe` are at hand."""
@@ -66,7 +70,7 @@ class Rescorer:
             pictures.append(self._parts.paint(view, scores, least)._replace(scores=scores))
         return pictures
 
-    def memorise(self, view: View, query: Query, picture: Picture) -> Lookout:  # noqa: ARG002
+    def memorise(self, view: View, query: Query, picture: Picture, memory: Any) -> Lookout:  # noqa: ARG002
         """Return the names."""
         return Lookout(query, picture.scores)
 
@@ -109,21 +113,23 @@ class Tracker:
             for index, (old, share) in enumerate(zip(olds, parts.engine.get(novelty), strict=True))
         ]
 
-    def memorise(self, view: View, query: Query, picture: Picture) -> Memory:
+    def memorise(self, view: View, query: Query, picture: Picture, memory: Memory | None) -> Memory:
         """Score the keyframe, in favour of what was tracked to it, so that ties do not flicker."""
-        engine, fresh = self._parts.engine, self._score(view, query)
+        engine, fresh = (
+            self._parts.engine,
+            self._remember(view, query(view, memory.source if memory else None)),
+        )
         scores, tracked = engine.get(fresh.scores)[0], engine.get(picture.scores)
         steady = favour(scores, fresh.ids, tracked, picture.ids)
-        return Memory(fresh.keys, engine.put(steady[None]), fresh.ids)
+        return replace(fresh, scores=engine.put(steady[None]))
 
     def ask(self, keyframe: View, view: View, query: Query, least: float) -> Picture:
         """Score the keyframe, and carry that to `view`."""
-        return self.paint([view], [self._score(keyframe, query)], least)[0]
+        return self.paint([view], [self._remember(keyframe, query(keyframe))], least)[0]
 
-    def _score(self, view: View, query: Query) -> Memory:
-        scores = query(view)
+    def _remember(self, view: View, scores: Scores) -> Memory:
         keys, settled = self._memoriser(self._parts.shrink(view), scores.grid)
-        return Memory(keys, settled, scores.ids)
+        return Memory(keys, settled, scores.ids, scores)
 
 
 def favour(

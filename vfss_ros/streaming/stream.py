@@ -180,7 +180,7 @@ class Stream:
                 camera.sighting = self._names.sight(view, stamp, settings)
             if camera.sighting or settings.pins:
                 query = self._names.look_for(camera.sighting or Sighting(stamp), settings)
-                camera.memory = self._follower.memorise(view, query, picture)
+                camera.memory = self._follower.memorise(view, query, picture, camera.memory)
                 camera.keyframe = view, stamp
                 self._keyframes += 1
 

@@ -10,15 +10,13 @@ from pathlib import Path
 from textwrap import wrap
 
 import numpy as np
-from safetensors import safe_open
-from tqdm import tqdm
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.engine import Engine, available_cores
+from vfss_ros.runtime.engine import Engine
 from vfss_ros.runtime.models import SIGLIP
-from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_BATCH
+from vfss_ros.runtime.profiles import DIMENSIONS
 from vfss_ros.tagging.nouns import FUNCTION_WORDS, WORD
-from vfss_ros.vocabulary.embedding import TEXT_TOWER, Vectors, embed, tokenise
+from vfss_ros.vocabulary.embedding import Vectors, embed, run_text_tower
 
 FORMAT = f"vfss database 1, {SIGLIP.repository}@{SIGLIP.commit}"
 MAX_FILE_BYTES = 16 * 2**20
@@ -44,7 +42,7 @@ class Database:
     def build(cls, texts: Sequence[str], engine: Engine) -> "Database":
         """Embed terms as names are embedded, and captions as they stand."""
         terms, captions = [t for t in texts if is_term(t)], [t for t in texts if not is_term(t)]
-        vectors = [embed(terms, engine), *(_embed_captions(captions, engine) if captions else ())]
+        vectors = embed(terms, engine), run_text_tower(captions, engine, "{}")
         return cls([*terms, *captions], np.concatenate(vectors))
 
     @classmethod
@@ -133,14 +131,3 @@ def _pieces(line: str) -> Iterator[str]:
         return
     for sentence in re.split(r"(?<=[.!?]) ", " ".join(line.split())):
         yield from wrap(sentence, MAX_TEXT_LENGTH, break_on_hyphens=False)
-
-
-def _embed_captions(captions: Sequence[str], engine: Engine) -> Iterator[Vectors]:
-    tower = engine.load(TEXT_TOWER, threads=available_cores())
-    with safe_open(SIGLIP.folder() / "model.safetensors", "numpy") as weights:
-        table = weights.get_slice("text_model.embeddings.token_embedding.weight")
-        for start in tqdm(range(0, len(captions), TEXT_BATCH), "embedding captions", delay=3):
-            batch = captions[start : start + TEXT_BATCH]
-            ids = tokenise([*batch, *[""] * (TEXT_BATCH - len(batch))]).tolist()
-            tokens = engine.put(np.array([[table[i] for i in row] for row in ids]))
-            yield engine.get(tower(tokens)[0])[: len(batch)].astype(np.float32)

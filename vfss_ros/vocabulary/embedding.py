@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from sentencepiece import SentencePieceProcessor
-from tqdm import trange
+from tqdm import tqdm
 
 from vfss_ros.runtime.engine import Engine, Graph, Network, available_cores
 from vfss_ros.runtime.files import PACKAGE_DATA, atomic_path
 from vfss_ros.runtime.models import SIGLIP
-from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_BATCH, TEXT_TOKENS
+from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_TOKENS
 from vfss_ros.vocabulary.vector_cache import VectorCache
 
 Vectors = NDArray[np.float32]
@@ -43,19 +43,15 @@ def embed(prompts: Sequence[str], engine: Engine) -> Vectors:
     return np.array([vectors[p] for p in prompts], np.float32).reshape(-1, DIMENSIONS)
 
 
-def run_text_tower(prompts: Sequence[str], engine: Engine) -> Vectors:
+def run_text_tower(prompts: Sequence[str], engine: Engine, template: str = _TEMPLATE) -> Vectors:
     """Compute a unit vector for each prompt. Any thread may ask."""
-    tower = _tower(engine, len(prompts))
-    ids = tokenise([_TEMPLATE.format(prompt) for prompt in prompts])
-    ids = np.pad(ids, ((0, -len(ids) % TEXT_BATCH), (0, 0)))
-    batches = []
+    tower, vectors = _tower(engine, len(prompts)), np.empty((len(prompts), DIMENSIONS), np.float32)
     with safe_open(SIGLIP.folder() / "model.safetensors", "numpy") as weights:
         table = weights.get_slice(_TOKEN_TABLE)
-        quiet = len(prompts) <= _FEW
-        for start in trange(0, len(ids), TEXT_BATCH, desc="embedding names", disable=quiet):
-            tokens = [[table[i] for i in row] for row in ids[start : start + TEXT_BATCH].tolist()]
-            batches.append(engine.get(tower(engine.put(np.array(tokens)))[0]))
-    return np.concatenate(batches, dtype=np.float32)[: len(prompts)]
+        for row, prompt in enumerate(tqdm(prompts, "embedding", disable=len(prompts) <= _FEW)):
+            tokens = [table[i] for i in tokenise([template.format(prompt)])[0].tolist()]
+            vectors[row] = engine.get(tower(engine.put(np.array([tokens])))[0])
+    return vectors
 
 
 def tokenise(texts: Sequence[str]) -> NDArray[np.int64]:
