@@ -63,6 +63,13 @@ def test_a_broken_library_is_a_fault_with_a_cure(vfss, broken, module, text, che
     assert [line.split()[0] for line in out.splitlines()[-2:]] == ["fault", "->"]
 
 
+def test_a_middleware_that_is_not_installed_is_a_fault_with_a_cure(vfss, monkeypatch):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_absent_cpp")
+    code, out, _ = vfss("doctor", "--only", "dds")
+    assert code == 1
+    assert "unset RMW_IMPLEMENTATION" in out
+
+
 def test_a_python_with_no_library_at_all_is_told_what_to_install():
     command = [sys.executable, "-ES", "-m", "vfss_ros.cli.doctor"]
     root = Path(__file__).parents[2]

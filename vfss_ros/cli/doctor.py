@@ -54,7 +54,8 @@ def _examine(check: str) -> list[Finding]:
     findings = [Finding(*json.loads(line)) for line in said if line]
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2] or f"exit code {child.returncode}"
-        cure = "source ROS, and check RMW_IMPLEMENTATION" if check == "dds" else REINSTALL
+        middleware = "RMW" in child.stderr
+        cure = "unset RMW_IMPLEMENTATION, or install that one" if middleware else REINSTALL
         findings.append(Finding("fault", f"the check broke off: {cause}", cure))
     return findings
 
