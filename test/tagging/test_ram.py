@@ -11,6 +11,7 @@ import torch
 from vfss_ros.errors import VfssError
 from vfss_ros.networks.ram import weights
 from vfss_ros.networks.ram.model import Sizes
+from vfss_ros.runtime.store import gathering
 from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
 from vfss_ros.tagging import ram
@@ -166,6 +167,15 @@ def test_lists_that_are_not_beside_the_checkpoint_are_downloaded_once(published)
     first = tag()
     shutil.rmtree(published)
     assert len(first) == len(TAGS)
+    assert tag() == first
+
+
+def test_downloaded_lists_are_gathered_for_a_robot(published, monkeypatch):
+    first = tag()
+    shutil.rmtree(published)
+    with gathering(Path("robot")):
+        tag()
+    monkeypatch.setenv("VFSS_CACHE", "robot")
     assert tag() == first
 
 

@@ -19,6 +19,7 @@ from vfss_ros.networks.ram.weights import load_ram
 from vfss_ros.runtime.checkpoints import Checkpoint
 from vfss_ros.runtime.files import atomic_path, cache_dir
 from vfss_ros.runtime.placement import placement
+from vfss_ros.runtime.store import find
 from vfss_ros.runtime.view import View
 from vfss_ros.vocabulary.names import clean_name
 from vfss_ros.vocabulary.registry import Tag
@@ -39,6 +40,7 @@ LISTS_SHA256 = {
     ),
 }
 MAX_LIST_BYTES = 2**20
+_KEPT = "checkpoints/xinyu1205/recognize-anything"
 
 Entry = TypeVar("Entry")
 
@@ -69,19 +71,25 @@ class RamTagger:
 
 def _find_lists(beside: Path) -> list[Path]:
     """Return the two lists: those `beside` the checkpoint, or else the published ones."""
-    kept = cache_dir() / "checkpoints" / "xinyu1205" / "recognize-anything"
-    paths = [(beside if (beside / name).is_file() else kept) / name for name in LISTS_SHA256]
+    return [
+        (beside if (beside / name).is_file() else find(_KEPT, [*LISTS_SHA256], _fetch_lists)) / name
+        for name in LISTS_SHA256
+    ]
+
+
+def _fetch_lists() -> Path:
+    folder = cache_dir() / _KEPT
+    missing = [name for name in LISTS_SHA256 if not (folder / name).is_file()]
     try:
-        for path in paths:
-            if not path.is_file():
-                _download(path)
+        for name in missing:
+            _download(folder / name)
     except (OSError, HTTPException) as error:
-        missing = " and ".join(f"{LISTS_URL}/{path.name}" for path in paths if not path.is_file())
+        urls = " and ".join(f"{LISTS_URL}/{name}" for name in missing)
         raise VfssError(
             f"RAM's tag lists are not on disk and could not be downloaded ({error}): "
-            f"save {missing} in {kept}, or beside the checkpoint"
+            f"save {urls} in {folder}, or beside the checkpoint"
         ) from error
-    return paths
+    return folder
 
 
 def _download(path: Path) -> None:
