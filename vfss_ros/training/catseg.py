@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
-from accelerate import PartialState
+from accelerate import Accelerator
 from torch import Tensor, nn
 
 from vfss_ros.evaluation.datasets import IGNORE, Dataset, Sample
@@ -56,7 +56,7 @@ RECIPE = CatSegRecipe(
 
 def train(dataset: Dataset, recipe: CatSegRecipe, out: Path, *, workers: int) -> None:
     """Write `catseg.safetensors` to `out`."""
-    device = PartialState().device  # From here on, `cuda` means this process's own GPU.
+    device = Accelerator().device  # From here on, `cuda` means this process's own GPU.
     engine = open_engine("auto")
     space = NameSpace(read_lexicon(DEFAULT_LEXICON), engine)
     settings = Settings(text=recipe.text, vlm_model=recipe.vlm_model, vlm_seconds=_PATIENCE)
