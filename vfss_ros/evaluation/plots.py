@@ -49,7 +49,7 @@ def plot_bars(results: Sequence[Result]) -> bytes:
         groups = np.arange(len(runs)) * (len(variants) + 1)
         axes.bar_label(axes.bar(groups + index, _mious(runs), label=variant), fmt="%.1f")
     axes.set_xticks(groups + (len(variants) - 1) / 2, [str(run.mode) for run in runs])
-    axes.set(xlabel="names at inference", ylabel="soft mIoU", axisbelow=True)
+    axes.set(xlabel="names at inference", ylabel="soft mIoU", axisbelow=True, ymargin=0.1)
     return _finish(figure)
 
 
