@@ -161,7 +161,9 @@ def _decompress_depth(message: Message) -> NDArray[Any]:
 def _imdecode(data: NDArray[np.uint8], flags: int) -> NDArray[Any] | None:
     """Read the size first, since a few kilobytes can hold a gigabyte of pixels."""
     try:
-        size_wh = Image.open(io.BytesIO(data.data), formats=("JPEG", "PNG", "TIFF", "WEBP", "BMP")).size
+        size_wh = Image.open(
+            io.BytesIO(data.data), formats=("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+        ).size
     except Image.DecompressionBombError as error:
         raise VfssError(str(error)) from None
     except (OSError, SyntaxError, ValueError):

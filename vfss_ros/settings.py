@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from vfss_ros.errors import VfssError
 from vfss_ros.vocabulary.names import clean_name
 
-MAX_CLASSES = 1023
+MAX_CLASSES, MAX_CAMERAS = 1023, 16
 
 Profile = Literal["auto", "realtime", "accurate", "paper"]
 Device = Literal["auto", "cpu", "cuda"]

@@ -1,6 +1,7 @@
 """A dispatcher in this process, where a failure can be injected and the order of messages seen."""
 
 from contextlib import closing
+from threading import Event
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from vfss_ros.ros.dispatcher import Dispatcher
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.rig import Listener, Player, spin_until
 from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.tagging.lexicon import LexiconTagger
 
 
 @pytest.fixture
@@ -67,3 +69,39 @@ def test_a_failing_segmenter_is_an_error_and_recovers(client, loaded, dispatcher
     del loaded.stream.process_batch
     spin_until(client, lambda: listener.ages, "a mask")
     assert dispatcher.check().values["bad_frames"] == 0
+
+
+def test_a_failing_tagger_is_a_warning_and_masks_keep_the_old_names(
+    client, loaded, dispatcher, listener, monkeypatch
+):
+    def run_out_of_memory(*_):
+        raise MemoryError("the device is full")
+
+    spin_until(client, lambda: listener.ages, "a mask")
+    monkeypatch.setattr(LexiconTagger, "tag", run_out_of_memory)
+    loaded.apply(loaded.settings)  # It ends the tagger's rest.
+    warning = "tagging failed, so the old names stay: MemoryError: the device is full"
+    spin_until(client, lambda: warning in dispatcher.check().warnings, "a warning")
+    listener.latest.clear()
+    spin_until(client, lambda: listener.latest, "another mask")
+    assert image_to_array(listener.latest["mask"]).any()
+
+
+def test_a_model_that_is_slower_than_the_camera_skips_to_the_newest_frame(
+    client, loaded, dispatcher, listener
+):
+    stamps, release = [], Event()
+
+    def stall(frames):
+        stamps.extend(stamp for _, stamp in frames.values())
+        release.wait(60)
+        return {}
+
+    loaded.stream.process_batch = stall
+    spin_until(client, lambda: stamps, "the model to stall")
+    before = dispatcher.check().values["frames"]
+    spin_until(client, lambda: dispatcher.check().values["frames"] > before + 10, "ten more frames")
+    release.set()
+    spin_until(client, lambda: len(stamps) > 1, "the next frame")
+    assert stamps[1] - stamps[0] > 0.9
+    assert not listener.ages

@@ -6,6 +6,8 @@ import sys
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 
+from vfss_ros.ros.images import array_to_image
+
 
 @pytest.mark.parametrize(
     ("moment", "number"),
@@ -27,9 +29,15 @@ def test_a_signal_ends_it_quietly(remote_node, frame, moment, number):
 
 @pytest.mark.parametrize(
     ("parameter", "cause"),
-    [("tag_rate:=100", "tag_rate"), ("lexicon:=/no/such.csv", "/no/such.csv")],
+    [
+        ("tag_rate:=100", "tag_rate"),
+        ("lexicon:=/no/such.csv", "/no/such.csv"),
+        ("obstacle_groups:=[walls]", "'walls' is none of unknown, traversable"),
+        ("device:=cuda", "device is cuda, but"),
+    ],
 )
-def test_a_wrong_parameter_stops_it_with_the_cause(remote_node, parameter, cause):
+def test_a_wrong_parameter_stops_it_with_the_cause(remote_node, parameter, cause, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with remote_node(parameter) as vfss:
         assert vfss.process.wait(60) == 1
         assert cause in vfss.log.read_text()
@@ -67,3 +75,21 @@ def test_a_manager_can_correct_it_and_load_it_again(remote_node, frame):
             assert vfss.transit("cleanup")
         assert vfss.transit("shutdown")
         assert vfss.state() == "finalized"
+
+
+def test_masks_flow_while_a_language_model_thinks_and_it_does_not_hold_up_the_exit(
+    remote_node, frame, garage
+):
+    mirrored = array_to_image(garage[:, ::-1], "rgb8", frame.header)
+    with remote_node("tagger:=vlm") as vfss:
+        listener = vfss.listen("mask", "classes")
+        vfss.play(*[frame] * 5, *[mirrored] * 5)
+        vfss.next_mask(listener)
+        assert "motorcycle" in {found.name for found in listener.latest["classes"].classes}
+        before = vfss.wait_for_status("")
+        masks, after = len(listener.ages), vfss.wait_for_status("")
+        assert len(listener.ages) > masks
+        assert int(after["keyframe_errors"]) == 0 < float(before["tagger_ms"])
+        vfss.process.terminate()
+        assert vfss.process.wait(30) == 0
+    assert "Traceback" not in vfss.log.read_text()

@@ -1,9 +1,12 @@
-"""One node, with the real models, over DDS. Its simulated clock never ticks."""
+"""One node, with the real models, over DDS. Its simulated clock hardly ever ticks."""
 
 import os
+import select
+import signal
 import subprocess
 import sys
 from copy import deepcopy
+from itertools import count
 
 import cv2
 import numpy as np
@@ -13,7 +16,9 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
+from vfss_ros.srv import Locate
 
 from vfss_ros.decoding import image_to_array, message_to_rgb
 from vfss_ros.ros import qos
@@ -224,3 +229,52 @@ def test_large_best_effort_frames_arrive_or_the_cure_is_named(vfss):
     cure = f"{qos.PROFILE_VARIABLE}={qos.large_image_profile()}"
     vfss.wait(lambda: len(listener.ages) > 100 or cure in vfss.status.message, "masks or the cure")
     assert qos.large_image_profile().is_file()
+
+
+VIEWER = """
+import sys
+from vfss_ros.ros import rig
+with rig.client_node("viewer") as node:
+    listener = rig.Listener(node, rig.TOPICS, source=sys.argv[1])
+    rig.spin_until(node, lambda: {"overlay", "planner/mask"} <= listener.latest.keys(), "pictures")
+    print(flush=True)
+    rig.spin_for(node, 200)
+"""
+
+
+def test_a_viewer_that_stalls_holds_up_no_mask(vfss, frame, garage):
+    listener = vfss.listen("mask")
+    vfss.play(array_to_image(cv2.resize(garage, (1280, 720)), "rgb8", frame.header))
+    viewer = subprocess.Popen([sys.executable, "-c", VIEWER, vfss.name], stdout=subprocess.PIPE)
+    vfss.cleanups.enter_context(viewer)
+    vfss.cleanups.callback(viewer.kill)
+    vfss.wait(lambda: select.select([viewer.stdout], [], [], 0)[0], "the viewer")
+    viewer.send_signal(signal.SIGSTOP)
+    before, masks = vfss.wait_for_status(""), len(listener.ages)
+    vfss.wait(lambda: len(listener.ages) > masks + 40, "more masks than any queue holds")
+    frames = int(vfss.wait_for_status("")["frames"]) - int(before["frames"])
+    assert len(listener.ages) - masks > 0.6 * frames
+
+
+def test_services_and_diagnostics_answer_under_a_racing_clock(vfss, frame):
+    listener, ticks = vfss.listen("mask"), count(1)
+    clock = vfss.client.create_publisher(Clock, "/clock", qos.RELIABLE)
+    timer = vfss.client.create_timer(
+        0.001, lambda: clock.publish(Clock(clock=Time(sec=next(ticks))))
+    )
+    vfss.cleanups.callback(vfss.client.destroy_publisher, clock)
+    vfss.cleanups.callback(vfss.client.destroy_timer, timer)
+    vfss.play(frame)
+    vfss.next_mask(listener)
+    assert vfss.call(Locate, "locate", phrase="motorcycle").found
+    assert vfss.wait_for_status("")["profile"] == "realtime"
+
+
+@pytest.mark.parametrize(("level", "trouble"), [(0, "black"), (255, "blinded"), (None, "frozen")])
+def test_a_camera_in_trouble_shows_in_diagnostics(vfss, frame, garage, level, trouble):
+    listener = vfss.listen("mask")
+    pixels = garage if level is None else np.full_like(garage, level)
+    vfss.play(array_to_image(pixels, "rgb8", frame.header))
+    vfss.wait_for_status(f"the camera is {trouble}")
+    assert vfss.status.level == DiagnosticStatus.WARN
+    assert image_to_array(vfss.next_mask(listener)).any() == (trouble == "frozen")

@@ -13,7 +13,6 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from vfss_ros.errors import VfssError
 from vfss_ros.settings import Settings
-from vfss_ros.tagging import language_model as module
 from vfss_ros.tagging.language_model import language_model, model_folder
 
 CPU = SimpleNamespace(device="cpu (fp32)")
@@ -118,13 +117,13 @@ def test_a_models_own_code_is_never_run(llava, tmp_path):
 @pytest.fixture
 def connections(monkeypatch):
     """The models that the Hub would have been asked about. It has none."""
-    asked, download = [], module.snapshot_download
+    asked = []
 
-    def from_disk(name, *, local_files_only, **options):
-        asked.extend([] if local_files_only else [name])
-        return download(name, local_files_only=True, **options)
+    def absent(url):
+        asked.append(url)
+        raise OSError
 
-    monkeypatch.setattr(module, "snapshot_download", from_disk)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", absent)
     return asked
 
 

@@ -42,8 +42,7 @@ def soak(
             robot, start = _Robot(client, space, process), time.monotonic()
             for number in count():
                 slowest = robot.upset(number, Path(scratch))
-                rate = robot.time_masks(frames, seconds)
-                megabytes = psutil.Process(process.pid).memory_info().rss / 1e6
+                rate, megabytes = robot.measure(frames, seconds)
                 report = robot.reports[-1]
                 if int(report["failures"]) or int(report["keyframe_errors"]):
                     raise VfssError(f"the node reports failures: {report}")
@@ -78,16 +77,20 @@ class _Robot:
                         slowest = self._operate(number, frames[0], scratch)
         return slowest
 
-    def time_masks(self, frames: list[Any], seconds: float) -> float:
-        """Return the masks a second of an undisturbed camera."""
+    def measure(self, frames: list[Any], seconds: float) -> tuple[float, float]:
+        """Return the masks a second of an undisturbed camera, and the node's median megabytes."""
         with (
             closing(rig.Player(self._client, f"{self._space}/image", frames, rate=clock.RATE)),
             closing(rig.Listener(self._client, ["mask"], source=self._name)) as listener,
         ):
             self._hear(listener, masks=30)
             heard, start = len(listener.ages), time.monotonic()
-            rig.spin_for(self._client, seconds)
-            return (len(listener.ages) - heard) / (time.monotonic() - start)
+            sizes: list[int] = []
+            while time.monotonic() < start + seconds:
+                rig.spin_for(self._client, 0.2)
+                sizes.append(psutil.Process(self._process.pid).memory_info().rss)
+            rate = (len(listener.ages) - heard) / (time.monotonic() - start)
+        return rate, float(np.median(sizes)) / 1e6
 
     def _new_scene(self, size_wh: tuple[int, int]) -> list[Image]:
         """Return a pan over a part of a photo that has not been shown before, and a black frame."""
@@ -107,6 +110,7 @@ class _Robot:
         return rig.Player(self._client, f"{self._space}/image", frames, beside=beside, rate=15)
 
     def _operate(self, number: int, image: Any, scratch: Path) -> float:
+        number += os.getpid() * 1000  # An earlier run's words would come from the cache.
         saved = str(scratch / "saved.json")
         requests: dict[str, dict[str, Any]] = {
             "locate": {"phrase": f"box number {number}"},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vfss_ros.cli.options import add_settings, read_settings
 from vfss_ros.cli.output import print_line
-from vfss_ros.settings import Settings
+from vfss_ros.settings import MAX_CAMERAS, Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cameras",
         type=int,
-        choices=range(1, 17),
+        choices=range(1, MAX_CAMERAS + 1),
         default=1,
         metavar="N",
         help="How many cameras share a stream. Default: 1.",

@@ -1,6 +1,5 @@
 """A node's process: start, spin, and a quiet exit. Imports come late, to be covered by that."""
 
-import ctypes
 import os
 import signal
 import sys
@@ -10,14 +9,15 @@ from pkgutil import resolve_name
 
 from vfss_ros.errors import VfssError
 from vfss_ros.ros.faults import explain
+from vfss_ros.ros.memory import reuse_frame_buffers
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 GRACE = 3.0  # seconds that work in hand may take, after a signal
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def main(node_class: str) -> int:
     """Run the node `module:Class` until a signal stops it, and return the exit code."""
+    reuse_frame_buffers()
     for number in STOP_SIGNALS:
         signal.signal(number, _interrupt)
     try:
@@ -42,13 +42,6 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _reuse_frame_buffers() -> None:
-    """Keep malloc from handing each freed frame back to the kernel, only to fault it in again."""
-    mallopt = ctypes.CDLL(None).mallopt
-    mallopt(M_MMAP_THRESHOLD, 32 << 20)
-    mallopt(M_TRIM_THRESHOLD, 64 << 20)
-
-
 def _run(node_class: str) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -56,7 +49,6 @@ def _run(node_class: str) -> None:
     from vfss_ros.ros.qos import allow_large_images
 
     make_node = resolve_name(node_class)
-    _reuse_frame_buffers()
     allow_large_images()
     # rclpy's own handlers would shut the context down under threads that are still publishing.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -11,6 +11,7 @@ from vfss_ros.ros.diagnostics import Health, health_to_diagnostics
 from vfss_ros.ros.dispatcher import Dispatcher
 from vfss_ros.ros.faults import explain
 from vfss_ros.ros.loaded import Loaded
+from vfss_ros.ros.memory import release_models, return_spare_memory
 from vfss_ros.ros.parameters import change_settings, declare_settings
 from vfss_ros.ros.questions import Questions
 
@@ -27,7 +28,9 @@ class SegmentNode(LifecycleNode):
         self._questions = Questions(self)
         self._idle_health = Health("unconfigured")
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self.create_timer(1.0, self._diagnose, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(1.0, self._diagnose, clock=steady)
+        self.create_timer(1.0, return_spare_memory, clock=steady)
 
     def start(self) -> None:
         """Configure and activate, unless a lifecycle manager will."""
@@ -68,6 +71,7 @@ class SegmentNode(LifecycleNode):
         if self.loaded is not None:
             self.loaded.close()
             self.loaded = None
+            release_models()
         self._idle_health = Health("unconfigured")
         return TransitionCallbackReturn.SUCCESS
 

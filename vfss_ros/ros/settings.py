@@ -5,9 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from vfss_ros.settings import NameList, Settings
-
-MAX_CAMERAS = 16
+from vfss_ros.settings import MAX_CAMERAS, NameList, Settings
 
 
 def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:

@@ -22,11 +22,11 @@ class Checkpoint:
 
     Attributes:
         published: `OWNER/REPOSITORY/FILE`, behind `spaces/` if it lies in a Space.
-        setting: the one that names another file.
+        setting: the one that names another file, if any does.
     """
 
     published: str
-    setting: str
+    setting: str = ""
 
     def path(self, given: str = "") -> Path:
         """Find `given`, a path or a name like `published`, or else the published file."""
@@ -39,8 +39,8 @@ class Checkpoint:
         kept = f"checkpoints/{repository}"
         cure = (
             f"get {file} from https://huggingface.co/{name['space'] or ''}{repository} "
-            f"and save it as {cache_dir() / kept / file}, or set {self.setting} to its path"
-        )
+            f"and save it as {cache_dir() / kept / file}"
+        ) + (self.setting and f", or set {self.setting} to its path")
         fetch = partial(from_hub, repository, (file,), cure=cure, repo_type=kind)
         return find(kept, (file,), fetch) / file
 

@@ -43,7 +43,7 @@ def check_python() -> Iterator[Finding]:
 def check_torch() -> Iterator[Finding]:
     """Import what converts the networks, and runs them on a GPU."""
     for name, cure in (
-        ("torch", "install a torch that suits this machine, as pytorch.org says"),
+        ("torch", "install a torch that suits this machine"),
         ("torchvision", "install the torchvision that was released with this torch, in its build"),
         ("timm", REINSTALL),
         ("transformers.modeling_utils", REINSTALL),

@@ -1,5 +1,6 @@
 """Graphs on a CPU, through OpenVINO, which takes bf16 only where the processor has it."""
 
+import functools
 import mmap
 import os
 import threading
@@ -39,13 +40,20 @@ class CpuEngine:
         compile_file = self._compile_once if in_int8(graph) else self._compile
         compiled, weights = compile_file(exported(graph), options)
         request = compiled.create_infer_request()
-        weights.madvise(mmap.MADV_DONTNEED)  # OpenVINO has repacked them, but holds on to the file.
         lock = threading.Lock()
 
-        def run(*inputs: Held, _alive: mmap.mmap = weights) -> tuple[Held, ...]:
-            with lock:
-                return tuple(request.infer(inputs).to_tuple())
+        @functools.cache
+        def let_go() -> None:
+            """After a run, OpenVINO has repacked the weights, but still holds on to their file."""
+            weights.madvise(mmap.MADV_DONTNEED)
 
+        def run(*inputs: Held) -> tuple[Held, ...]:
+            with lock:
+                outputs = tuple(request.infer(inputs).to_tuple())
+                let_go()
+            return outputs
+
+        weights.madvise(mmap.MADV_DONTNEED)
         return run
 
     def put(self, array: NDArray[Any]) -> Held:

@@ -81,7 +81,7 @@ def _pretrained_towers(design: Design, kit: Kit) -> Towers | None:
         from vfss_ros.networks.catseg.clip import CLIPS, ClipTowers
 
         clip = CLIPS[design.backbone]
-        towers, path = ClipTowers(clip), Checkpoint(clip.published, "catseg_model").path()
+        towers, path = ClipTowers(clip), Checkpoint(clip.published).path()
         _fill(towers.clip, read_tensors(path), towers.clip.state_dict(), path)
         return towers
     if design.frozen:

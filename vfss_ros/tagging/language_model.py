@@ -5,7 +5,6 @@ import re
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -13,13 +12,12 @@ from weakref import WeakValueDictionary
 import PIL.Image
 import torch
 import transformers
-from huggingface_hub import constants, snapshot_download
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.engine import Engine, Image
+from vfss_ros.runtime.models import published_folder
 from vfss_ros.runtime.placement import placement
 
-_FILES = ("*.json", "*.jinja", "*.model", "*.safetensors", "*.txt")  # No code, and no pickles.
 _LONGEST_SIDE = 1024  # Some models spend a token on every patch of any image.
 
 _loaded: "WeakValueDictionary[tuple[str, str], LanguageModel]" = WeakValueDictionary()
@@ -32,14 +30,7 @@ def model_folder(name: str) -> Path:
         return local
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
         raise VfssError(f"vlm_model: {name!r} is neither a folder nor OWNER/REPOSITORY")
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    for on_disk in (True, False):
-        with suppress(OSError, ValueError):
-            return Path(snapshot_download(name, allow_patterns=[*_FILES], local_files_only=on_disk))
-    raise VfssError(
-        f"vlm_model: {name} is not on disk and could not be downloaded from "
-        f"https://huggingface.co/{name}: save its files in a folder, and set vlm_model to that"
-    )
+    return published_folder(name)
 
 
 def language_model(name: str, engine: Engine) -> "LanguageModel":
@@ -132,9 +123,7 @@ class LanguageModel:
         if image is not None:
             picture = PIL.Image.fromarray(image)
             picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        start = (
-            self._processor.tokenizer.bos_token
-        )  # Some chat templates write it, and some do not.
+        start = self._processor.tokenizer.bos_token  # Only some chat templates write it.
         inputs = self._processor(
             text=chat,
             images=picture,

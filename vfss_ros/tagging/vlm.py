@@ -19,15 +19,14 @@ class VlmTagger:
     slow = True
 
     def __init__(self, kit: Kit) -> None:
-        self._engine, self._lexicon = kit.engine, kit.space.entry
+        self._lexicon = kit.space.entry
         self._seconds = kit.settings.vlm_seconds
         self._model = language_model(kit.settings.vlm_model, kit.engine)
 
     def tag(self, view: View) -> list[Tag]:
         """Return the names in `view`, in the order in which the model says them."""
-        image = self._engine.get(view.pixels)
         said = self._model.answer(
-            image, _QUESTION, opening=_OPENING, tokens=ANSWER_TOKENS, seconds=self._seconds
+            view.image, _QUESTION, opening=_OPENING, tokens=ANSWER_TOKENS, seconds=self._seconds
         )
         tags: dict[str, Tag] = {}
         for noun in find_nouns(said, self._lexicon):
