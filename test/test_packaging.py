@@ -47,7 +47,7 @@ def install(tmp_path):
             "python3": f"""
                 [[ $3 == list ]] && exec echo {installed}
                 echo "$*" $(cat $(printf '%s\\n' "$@" | grep ^/)) >>{tmp_path}/log
-                [[ $* != *index-url* ]] || {str(index_answers).lower()}""",
+                [[ $* != *torch-backend* ]] || {str(index_answers).lower()}""",
         }
         for name, text in stubs.items():
             (tmp_path / name).write_text(f"#!/bin/bash\n{text}")
@@ -61,14 +61,14 @@ def install(tmp_path):
 
 @pytest.mark.parametrize("index_answers", [True, False])
 def test_a_machine_without_a_gpu_asks_for_torch_without_cuda_first(install, index_answers):
-    torch, rest = install(index_answers=index_answers)
-    assert re.search(r"--index-url \S+/cpu .* torch==", torch)
+    _, torch, rest = install(index_answers=index_answers)
+    assert re.search(r"--torch-backend cpu .* torch==", torch)
     assert re.search(r"install --constraint \S+ \. .* torch==", rest)
 
 
 def test_a_machine_with_a_gpu_gets_the_usual_torch(install):
     (only,) = install(driver="libcuda.so.1")
-    assert "--index-url" not in only
+    assert "--torch-backend" not in only
 
 
 def test_a_torch_that_is_there_is_pinned(install):

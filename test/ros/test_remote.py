@@ -24,6 +24,10 @@ for machine in "1" "2 -n workstation"; do
   ip ${@:2} link set lo up
   ip ${@:2} link set cable up
 done
+# Fast DDS uses only the interfaces that have a carrier when it starts.
+until [[ $(ip link show cable) == *"state UP"* && $(ip -n workstation link) == *"state UP"* ]]; do
+  sleep 0.1
+done
 ip netns exec workstation sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$TAGGER"' &
 "$PYTHON" "$ROBOT"
 """

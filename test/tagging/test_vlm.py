@@ -25,7 +25,7 @@ def tags_when_it_says(text):
     with pytest.MonkeyPatch.context() as patch:
         model = SimpleNamespace(answer=lambda *_, **__: text)
         patch.setattr(vlm, "language_model", lambda *_: model)
-        return vlm.VlmTagger(kit).tag(SimpleNamespace(pixels=np.zeros((2, 2, 3), np.uint8)))
+        return vlm.VlmTagger(kit).tag(SimpleNamespace(image=np.zeros((2, 2, 3), np.uint8)))
 
 
 def test_each_name_comes_once_with_the_finer_one_that_was_said_first():
@@ -47,5 +47,5 @@ def test_whatever_the_model_says_the_names_are_few_and_plain(text):
 
 def test_the_default_model_names_a_cat(engine):
     kit = SimpleNamespace(settings=Settings(vlm_seconds=600), engine=engine, space=SPACE)
-    tags = vlm.VlmTagger(kit).tag(SimpleNamespace(pixels=data.chelsea()))
+    tags = vlm.VlmTagger(kit).tag(SimpleNamespace(image=data.chelsea()))
     assert tags[0].name == "cat"
