@@ -25,4 +25,14 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- A topic would otherwise keep buffers for the largest message that it ever carried. These
+       two count only under RMW_FASTRTPS_USE_QOS_FROM_XML=1, which the node sets for itself. -->
+  <data_writer profile_name="lean_writer" is_default_profile="true">
+    <historyMemoryPolicy>DYNAMIC</historyMemoryPolicy>
+    <qos><data_sharing><kind>OFF</kind></data_sharing></qos>
+  </data_writer>
+  <data_reader profile_name="lean_reader" is_default_profile="true">
+    <historyMemoryPolicy>DYNAMIC</historyMemoryPolicy>
+    <qos><data_sharing><kind>OFF</kind></data_sharing></qos>
+  </data_reader>
 </profiles>

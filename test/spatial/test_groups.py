@@ -159,12 +159,12 @@ def test_an_empty_file_changes_nothing(load, text):
         ("[" * 1000, "cannot read this as YAML"),
         ("names: {hazard: [café]}", "not UTF-8"),
         (f"groups: {list(range(255))}", "at most 256 groups"),
-        ("#" * 2**19, "at most 256 KiB"),
+        ("#" * 2**19, "limit of 0.25 MiB"),
     ],
     ids=lambda value: value[:30],
 )
 def test_a_faulty_file_is_refused_with_its_cause(load, text, cause):
-    with pytest.raises(VfssError, match=rf"groups\.yaml: .*{cause}"):
+    with pytest.raises(VfssError, match=rf"groups\.yaml.*{cause}"):
         load(text, "latin-1")
 
 

@@ -184,6 +184,7 @@ def test_a_phrase_is_located_in_the_frame_that_is_given(pipeline):
     assert (expected & (moved.mask == 1)).sum() / (expected | (moved.mask == 1)).sum() > 0.75
     assert not stream.locate("motorbike", CAT, 5).classes
     assert stream.locate("cat", CAT, 5).classes
+    assert stream.locate("cat", CAT, 0.2).classes  # a cut, before the next keyframe
 
 
 @pytest.mark.parametrize(

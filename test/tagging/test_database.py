@@ -50,7 +50,7 @@ def test_a_file_that_cannot_be_used_is_named(path, monkeypatch, content, message
     monkeypatch.setattr(database, "MAX_TEXTS", 2)
     monkeypatch.setattr(database, "MAX_FILE_BYTES", 32)
     path.write_bytes(content)
-    with pytest.raises(VfssError, match=f"own .*{message}"):
+    with pytest.raises(VfssError, match=f"own.*{message}"):
         read_texts([path])
 
 

@@ -202,7 +202,7 @@ def test_lists_that_cannot_be_had_give_one_message_whose_advice_works(published)
         ("a", "0.5", r"with 1 tags: descriptions is \[306, 512\], not \[51, 512\]"),
         ("a", "high", "threshold.txt: could not convert"),
         ("a", "nan", "from 0 to 1"),
-        ("a\n" * 2**20, "0.5", "list.txt: a list has at most"),
+        ("a\n" * 2**20, "0.5", "list.txt is over the limit"),
     ],
     ids=["uneven", "too few", "a word", "nan", "huge"],
 )

@@ -94,7 +94,7 @@ def test_unusable_files_are_refused(tmp_path: Path) -> None:
         read_lexicon(path)
     for content, message in [
         (b"# nothing yet\n", "no names"),
-        ("dog\ncafé".encode("cp1252"), "line 2: this is not UTF-8"),
+        ("dog\ncafé".encode("cp1252"), "line 2 is not UTF-8"),
         (bytes(MAX_FILE_BYTES + 1), "16 MiB"),
     ]:
         path.write_bytes(content)

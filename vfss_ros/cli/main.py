@@ -1,6 +1,7 @@
 """Name and segment everything in view, with no class list."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -24,9 +25,10 @@ COMMANDS = (
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return its exit code."""
     argv = sys.argv[1:] if argv is None else argv
-    args = _build_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS).parse_args(
-        argv
-    )
+    # Only the command that is asked for is imported.
+    parser = _build_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS)
+    args = parser.parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
     try:
         return int(args.run(args))
     except (VfssError, OSError) as error:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from vfss_ros.errors import VfssError
+from vfss_ros.runtime.files import read_text
 from vfss_ros.vocabulary.names import clean_name
 
 NUMBERED = re.compile(r"\s*(\d+)\s*(?::|\t(?:.*\t)?)\s*(\S.*)")
@@ -12,15 +13,11 @@ NUMBERED = re.compile(r"\s*(\d+)\s*(?::|\t(?:.*\t)?)\s*(\S.*)")
 
 def read_lines(path: Path) -> list[str]:
     """Return the lines of a UTF-8 or UTF-16 text file, or the entries of a JSON list."""
+    text = read_text(path)
+    if path.suffix.lower() != ".json":
+        return text.strip().splitlines()
     try:
-        data = path.read_bytes()
-        if path.suffix.lower() != ".json":
-            return data.decode(json.detect_encoding(data)).strip().splitlines()
-        entries = json.loads(data)
-    except OSError as error:
-        raise VfssError(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise VfssError(f"{path}: not UTF-8 text") from None
+        entries = json.loads(text)
     except json.JSONDecodeError as error:
         raise VfssError(f"{path}: not valid JSON: {error}") from None
     if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):

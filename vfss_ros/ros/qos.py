@@ -22,5 +22,6 @@ def allow_large_images() -> None:
     """Use that profile in this process, unless the user has one. Call it before `rclpy.init`."""
     # On Humble, ROS_LOCALHOST_ONLY would not confine the profile's transports.
     confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
-    if not confined and "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
-        os.environ.setdefault(PROFILE_VARIABLE, str(large_image_profile()))
+    if not confined and not os.environ.keys() & {PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE"}:
+        os.environ[PROFILE_VARIABLE] = str(large_image_profile())
+        os.environ.setdefault("RMW_FASTRTPS_USE_QOS_FROM_XML", "1")

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from vfss_ros.kit import Kit
+from vfss_ros.runtime.blas import one_thread
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query, Scores
 from vfss_ros.vocabulary.embedding import Vectors, embed
@@ -30,7 +30,6 @@ class PhraseFinder:
     def __init__(self, kit: Kit) -> None:
         self._space, self._engine, self._profile = kit.space, kit.engine, kit.profile
         self._rivals = kit.space.rivals
-        self._threads = ThreadpoolController()
 
     def prepare(self, phrase: str) -> Query:
         """Return a query whose slot 1, with id 1, is the probability of `phrase`, or all zero."""
@@ -42,7 +41,7 @@ class PhraseFinder:
         ids = (np.arange(slots) == 1).astype(np.uint16)
 
         def query(view: View, earlier: Scores | None = None) -> Scores:  # noqa: ARG001
-            with self._threads.limit(limits=1, user_api="blas"):  # Its workers spin when idle.
+            with one_thread():
                 logits = engine.get(view.cells).astype(np.float32) @ vectors.T + priors
             odds = np.exp(logits - logits.max(1, keepdims=True))
             itself, names, others = (part.sum(1) for part in np.hsplit(odds, [len(own), asked]))

@@ -1,6 +1,5 @@
 """Read a YAML file that lists the planner's groups, and what belongs to each."""
 
-import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from vfss_ros.errors import VfssError
+from vfss_ros.runtime.files import read_text
 from vfss_ros.vocabulary.names import clean_name
 
 UNKNOWN, TRAVERSABLE = "unknown", "traversable"
@@ -27,18 +27,10 @@ class Rules:
 
 def read_rules(path: Path, base: Rules, categories: Collection[str]) -> Rules:
     """Return `base` with the file laid over it. `categories` are those of the lexicon."""
+    text = read_text(path, MAX_FILE_BYTES).expandtabs()
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise VfssError(f"a groups file has at most {MAX_FILE_BYTES // 2**10} KiB")
-        text = content.decode(json.detect_encoding(content)).expandtabs()
         # Nodes keep their lines and repeated keys, and `no`, `on` and `007` stay text.
         return _overlay(base, yaml.compose(text, yaml.BaseLoader), categories)
-    except OSError as error:
-        raise VfssError(f"cannot read the groups file {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise VfssError(f"{path}: this is not UTF-8 text; save the file as UTF-8") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise VfssError(f"{path}: cannot read this as YAML: {error}") from error
     except VfssError as error:

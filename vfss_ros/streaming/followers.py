@@ -15,6 +15,8 @@ from vfss_ros.segmentation.segmenter import Query, Request, Scores
 
 LOYALTY = 2.0
 """By how much more than its own odds a name must lead to take a place from the one before it."""
+STALE = 0.2
+"""The share of a view that may be new to a keyframe which answers a question about it."""
 
 
 @dataclass(frozen=True)
@@ -124,8 +126,10 @@ class Tracker:
         return replace(fresh, scores=engine.put(steady[None]))
 
     def ask(self, keyframe: View, view: View, query: Query, least: float) -> Picture:
-        """Score the keyframe, and carry that to `view`."""
-        return self.paint([view], [self._remember(keyframe, query(keyframe))], least)[0]
+        """Score the keyframe, and carry that to `view`, unless much of `view` is new."""
+        (picture,) = self.paint([view], [self._remember(keyframe, query(keyframe))], least)
+        is_stale = picture.novelty > STALE and keyframe is not view
+        return self.ask(view, view, query, least) if is_stale else picture
 
     def _remember(self, view: View, scores: Scores) -> Memory:
         keys, settled = self._memoriser(self._parts.shrink(view), scores.grid)

@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from vfss_ros.kit import Kit
+from vfss_ros.runtime.blas import one_thread
 from vfss_ros.runtime.view import View
 from vfss_ros.tagging.database import Database, is_term
 from vfss_ros.tagging.lexicon import NAME_COST, explain
@@ -37,13 +37,12 @@ class CasedTagger:
             else Database(kit.space.names, kit.space.vectors)
         )
         self._nouns = lru_cache(_REMEMBERED_TEXTS)(partial(find_nouns, lexicon=kit.space.entry))
-        self._threads = ThreadpoolController()
         _ = kit.encoder
 
     def tag(self, view: View) -> list[Tag]:
         """Return the names in `view`, those of larger regions first."""
         cells = self._engine.get(view.cells).astype(np.float32)
-        with self._threads.limit(limits=1, user_api="blas"):  # Its workers spin when idle.
+        with one_thread():
             found = self._search(np.vstack([cells.mean(0), regions(cells, REGIONS)]))
             if not found:
                 return []

@@ -1,6 +1,5 @@
 """A database for the tagger `cased`: a user's captions and terms, each with a vector."""
 
-import json
 import re
 import unicodedata
 import zipfile
@@ -13,6 +12,7 @@ import numpy as np
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.engine import Engine
+from vfss_ros.runtime.files import read_text
 from vfss_ros.runtime.models import SIGLIP
 from vfss_ros.runtime.profiles import DIMENSIONS
 from vfss_ros.tagging.nouns import FUNCTION_WORDS, WORD
@@ -101,16 +101,7 @@ def read_texts(paths: Sequence[Path]) -> list[str]:
 
 
 def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise VfssError(f"{path} is over {MAX_FILE_BYTES // 2**20} MiB")
-        text = content.decode(json.detect_encoding(content))
-    except OSError as error:
-        raise VfssError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise VfssError(f"{path} is not plain text in UTF-8 or UTF-16; save it as UTF-8") from error
+    text = read_text(path, MAX_FILE_BYTES)
     if _CONTROL.search(text):
         raise VfssError(f"{path} is not plain text: it holds control characters")
     return _spelt(_INVISIBLE.sub("", text))

@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from vfss_ros.kit import Kit
+from vfss_ros.runtime.blas import one_thread
 from vfss_ros.runtime.view import View
 from vfss_ros.vocabulary.registry import Tag
 from vfss_ros.vocabulary.space import RIVAL_MARGIN
@@ -24,13 +24,12 @@ class LexiconTagger:
         rivals, foreign = space.rivals, space.foreign
         self._vectors = np.concatenate([space.vectors, rivals.vectors[foreign]])
         self._priors = np.concatenate([space.priors, rivals.priors[foreign] - RIVAL_MARGIN])
-        self._threads = ThreadpoolController()
 
     def tag(self, view: View) -> list[Tag]:
         """Return the names in `view`, those of larger regions first."""
         space = self._space
         cells = self._engine.get(view.cells).astype(np.float32)
-        with self._threads.limit(limits=1, user_api="blas"):  # Its workers spin when idle.
+        with one_thread():
             logits = cells @ self._vectors.T + self._priors
         winners = explain(logits, NAME_COST * len(cells))
         odds = np.exp(logits - logits.max(1, keepdims=True))

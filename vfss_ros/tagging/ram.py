@@ -1,7 +1,6 @@
 """The paper's tagger, RAM++: 4,585 tags, each with a threshold of its own."""
 
 import hashlib
-import json
 from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
@@ -17,7 +16,7 @@ from vfss_ros.kit import Kit
 from vfss_ros.networks.ram.model import SIDE
 from vfss_ros.networks.ram.weights import load_ram
 from vfss_ros.runtime.checkpoints import Checkpoint
-from vfss_ros.runtime.files import atomic_path, cache_dir
+from vfss_ros.runtime.files import atomic_path, cache_dir, read_text
 from vfss_ros.runtime.placement import placement
 from vfss_ros.runtime.store import find
 from vfss_ros.runtime.view import View
@@ -112,13 +111,10 @@ def _read_tags(names_path: Path, thresholds_path: Path) -> tuple[list[str], torc
 
 
 def _read_list(path: Path, parse: Callable[[str], Entry]) -> list[Entry]:
+    lines = read_text(path, MAX_LIST_BYTES).splitlines()
     try:
-        if path.stat().st_size > MAX_LIST_BYTES:
-            raise VfssError(f"a list has at most {MAX_LIST_BYTES:,} bytes")
-        content = path.read_bytes()
-        lines = content.decode(json.detect_encoding(content)).splitlines()
         return [parse(line) for line in lines if line.strip()]
-    except (OSError, ValueError, VfssError) as error:
+    except ValueError as error:
         raise VfssError(f"{path}: {error}") from error
 
 

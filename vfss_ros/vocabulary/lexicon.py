@@ -7,9 +7,10 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from vfss_ros.errors import VfssError
+from vfss_ros.runtime.files import PACKAGE_DATA, read_text
 from vfss_ros.vocabulary.names import clean_name
 
-DEFAULT_LEXICON = Path(__file__).resolve().parents[1] / "data" / "lexicon.csv"
+DEFAULT_LEXICON = PACKAGE_DATA / "lexicon.csv"
 MAX_FILE_BYTES = 16 * 2**20
 RELATIONS = ("synonym", "kind", "part")
 RANKS = ("1", "2", "3")
@@ -91,10 +92,10 @@ def _read_rows(path: Path) -> Iterator[tuple[str, Entry]]:
     """Yield each row as written, with its file and line."""
     columns: list[str] = []
     separator = ""  # A header fixes it. Without one, each line has its own.
-    for number, raw in enumerate(_read_lines(path), start=1):
+    for number, raw in enumerate(read_text(path, MAX_FILE_BYTES).splitlines(), start=1):
         place = f"{path}, line {number}"
         try:
-            line = _COMMENT.sub("", raw.decode("utf-8-sig"))
+            line = _COMMENT.sub("", raw.removeprefix("\ufeff"))  # Files get joined end to end.
             cells = _cells(line if separator else line.strip(), separator)
             if not any(cells):
                 continue
@@ -105,23 +106,10 @@ def _read_rows(path: Path) -> Iterator[tuple[str, Entry]]:
                 columns, separator = _checked_header(cells), _separator(line)
             elif cells != columns or not separator:
                 raise VfssError("the header must come first; start the lines above it with #")
-        except UnicodeDecodeError as error:
-            raise VfssError(f"{place}: this is not UTF-8 text; save the file as UTF-8") from error
         except csv.Error as error:
             raise VfssError(f"{place}: cannot split the line into cells: {error}") from error
         except VfssError as error:
             raise VfssError(f"{place}: {error}") from error
-
-
-def _read_lines(path: Path) -> list[bytes]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise VfssError(f"cannot read the lexicon {path}: {error.strerror}") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise VfssError(f"{path} is larger than a lexicon may be, {MAX_FILE_BYTES // 2**20} MiB")
-    return content.splitlines()
 
 
 def _separator(line: str) -> str:
