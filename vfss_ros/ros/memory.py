@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+from weakref import WeakSet
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from malloc.h
 
@@ -15,12 +16,21 @@ def reuse_frame_buffers() -> None:
     _libc.mallopt(_ARENA_MAX, 1)  # Or every thread would keep frames of its own.
 
 
-def return_spare_memory() -> None:
-    """Hand back what larger frames, or outputs that nobody wants any more, have left behind."""
-    _libc.malloc_trim(0)
+class Sweeper:
+    """Hands spare memory back to the system."""
 
+    def __init__(self) -> None:
+        self._retired: WeakSet[object] = WeakSet()
 
-def release_models() -> None:
-    """Free networks that are no longer used, which reference cycles would keep."""
-    gc.collect()
-    return_spare_memory()
+    def retire(self, holder: object) -> None:
+        """See that `holder`, which has models in reference cycles, goes once nobody uses it.
+
+        That may be later: rclpy's executor holds on to destroyed timers for a moment.
+        """
+        self._retired.add(holder)
+
+    def sweep(self) -> None:
+        """Free what is retired, and what larger frames or unwanted outputs have left behind."""
+        if self._retired:
+            gc.collect()
+        _libc.malloc_trim(0)

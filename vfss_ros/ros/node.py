@@ -11,7 +11,7 @@ from vfss_ros.ros.diagnostics import Health, health_to_diagnostics
 from vfss_ros.ros.dispatcher import Dispatcher
 from vfss_ros.ros.faults import explain
 from vfss_ros.ros.loaded import Loaded
-from vfss_ros.ros.memory import release_models, return_spare_memory
+from vfss_ros.ros.memory import Sweeper
 from vfss_ros.ros.parameters import change_settings, declare_settings
 from vfss_ros.ros.questions import Questions
 
@@ -25,12 +25,13 @@ class SegmentNode(LifecycleNode):
         self.add_on_set_parameters_callback(self._on_parameters)
         self.loaded: Loaded | None = None
         self.dispatcher: Dispatcher | None = None
+        self._sweeper = Sweeper()
         self._questions = Questions(self)
         self._idle_health = Health("unconfigured")
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(1.0, self._diagnose, clock=steady)
-        self.create_timer(1.0, return_spare_memory, clock=steady)
+        self.create_timer(1.0, self._sweeper.sweep, clock=steady)
 
     def start(self) -> None:
         """Configure and activate, unless a lifecycle manager will."""
@@ -41,6 +42,7 @@ class SegmentNode(LifecycleNode):
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         """Load the models."""
         self.get_logger().info("loading the models; the very first time, this takes minutes")
+        self._sweeper.sweep()
         try:
             self.loaded = Loaded(self, self.settings)
         except Exception as error:  # noqa: BLE001 (rclpy would swallow it without a word)
@@ -70,8 +72,9 @@ class SegmentNode(LifecycleNode):
         self.on_deactivate()
         if self.loaded is not None:
             self.loaded.close()
+            self._sweeper.retire(self.loaded.stream)
             self.loaded = None
-            release_models()
+            self._sweeper.sweep()
         self._idle_health = Health("unconfigured")
         return TransitionCallbackReturn.SUCCESS
 
