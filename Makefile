@@ -9,7 +9,7 @@ demo: models  # Play a sample through the node, print the names and save an over
 
 test: models  # ARGS go to pytest. The tests have no network, so their models are fetched first.
 	$(RUN) python scripts/fetch_test_models.py
-	$(ISOLATED) pytest $(ARGS)
+	$(ISOLATED) pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 benchmark: models  # ARGS go to `vfss benchmark`. The peers take part once `make peers` has run.
 	$(ISOLATED) vfss benchmark --out out $(addprefix --peers=,$(wildcard $(PEERS)/bin/python)) $(ARGS)

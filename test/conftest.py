@@ -11,6 +11,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Nodes would hear each other, so all tests that start one take turns in a single process."""
+    for item in items:
+        talks = item.path.parent.name in ("ros", "benchmark")
+        item.add_marker(pytest.mark.xdist_group("dds" if talks else "library"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of third-party datasets, whose licences keep them out of the repository."""
