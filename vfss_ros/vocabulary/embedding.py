@@ -3,7 +3,6 @@
 import functools
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -46,10 +45,8 @@ def embed(prompts: Sequence[str], engine: Engine) -> Vectors:
 
 def run_text_tower(prompts: Sequence[str], engine: Engine, template: str = _TEMPLATE) -> Vectors:
     """Compute a unit vector for each prompt. Any thread may ask."""
-    with ThreadPoolExecutor(1) as pool:  # The first question of an operator waits for both.
-        loading = pool.submit(_tower, engine, len(prompts))
-        texts = tokenise([template.format(prompt) for prompt in prompts]).tolist()
-    tower, vectors = loading.result(), np.empty((len(prompts), DIMENSIONS), np.float32)
+    texts = tokenise([template.format(prompt) for prompt in prompts]).tolist()
+    tower, vectors = _tower(engine, len(prompts)), np.empty((len(prompts), DIMENSIONS), np.float32)
     with safe_open(SIGLIP.folder() / "model.safetensors", "numpy") as weights:
         table = weights.get_slice(_TOKEN_TABLE)
         for row, ids in enumerate(tqdm(texts, "embedding", disable=len(prompts) <= _FEW)):
