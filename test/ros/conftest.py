@@ -102,6 +102,13 @@ def remote_node(client, tmp_path_factory):
     return start
 
 
+@pytest.fixture
+def vfss(shared_node):
+    """The module's `shared_node`, rid afterwards of the cameras and listeners of one test."""
+    with shared_node.cleanups:
+        yield shared_node
+
+
 @pytest.fixture(scope="session")
 def garage():
     return cv2.resize(stereo_motorcycle()[0], (370, 250), interpolation=cv2.INTER_AREA)

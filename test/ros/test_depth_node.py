@@ -19,12 +19,6 @@ def shared_node(remote_node):
         yield remote
 
 
-@pytest.fixture
-def vfss(shared_node):
-    with shared_node.cleanups:
-        yield shared_node
-
-
 def play(vfss, garage, depth):
     space = vfss.name.removesuffix("vfss")
     beside = {f"{space}depth": [depth], f"{space}camera_info": info_frames([LENS])}

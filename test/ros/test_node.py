@@ -35,12 +35,6 @@ def shared_node(remote_node):
         yield remote
 
 
-@pytest.fixture
-def vfss(shared_node):
-    with shared_node.cleanups:
-        yield shared_node
-
-
 def names(listener):
     return {found.id: found.name for found in listener.latest["classes"].classes}
 

@@ -22,11 +22,10 @@ def shared_node(remote_node):
         yield remote
 
 
-@pytest.fixture
-def vfss(shared_node):
-    with shared_node.cleanups:
-        yield shared_node
-        assert shared_node.call(Trigger, "reset").success
+@pytest.fixture(autouse=True)
+def _reset_afterwards(vfss):
+    yield
+    assert vfss.call(Trigger, "reset").success
 
 
 def classes(listener):
