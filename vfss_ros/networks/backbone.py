@@ -84,11 +84,11 @@ class Backbone(nn.Module):
         tilings = self.profile.tilings
         mosaics = map(_join, tokens.split([n * n for n in tilings]), tilings)
         size = self.profile.cells[::-1]
-        layers = [
+        first, *others = (
             share * F.interpolate(mosaic, size, mode="bilinear")
             for share, mosaic in zip(shares, mosaics, strict=True)
-        ]
-        return torch.stack(layers).sum(0)[0].flatten(1).T
+        )
+        return sum(others, first)[0].flatten(1).T
 
     def _pool(self, tokens: Tensor) -> Tensor:
         """Run SigLIP's attention pooling as if each row had all of the attention."""

@@ -89,10 +89,9 @@ def double_labels(labels: Tensor) -> Tensor:
     up, down = padded[:, :-2, 1:-1], padded[:, 2:, 1:-1]
     left, right = padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]
     at_edge = (up != down) & (left != right)
-    rows = [
-        torch.stack(
-            [torch.where(at_edge & (y == x) & (y > labels), y, labels) for x in (left, right)], -1
-        )
+    corners = [
+        torch.where(at_edge & (y == x) & (y > labels), y, labels)
         for y in (up, down)
+        for x in (left, right)
     ]
-    return torch.stack(rows, 2).reshape(labels.shape[0], 2 * labels.shape[1], -1)
+    return F.pixel_shuffle(torch.stack(corners, 1), 2)[:, 0]

@@ -159,8 +159,9 @@ class Tracker(nn.Module):
         around = _neighbours(rows, columns, scores.device)
         dots = _rows(F.pixel_unshuffle(look.dots, DOTS)).unflatten(2, (_GUIDE, DOTS * DOTS))
         swatches = self.dot_weight() * _rows(look.swatches)
-        likeness: Tensor = dots.transpose(-1, -2) @ _take(swatches, around).transpose(-1, -2)
-        return (likeness + self.dot_bias).softmax(-1) @ _take(scores, around)
+        # The dots stay the last axis, since a softmax along one of nine would not vectorise.
+        likeness: Tensor = _take(swatches, around) @ dots + self.dot_bias.T
+        return likeness.softmax(-2).transpose(-1, -2) @ _take(scores, around)
 
 
 def dots_to_image(dots: Tensor, look: Look) -> Tensor:

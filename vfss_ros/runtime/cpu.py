@@ -49,7 +49,7 @@ class CpuEngine:
 
         def run(*inputs: Held) -> tuple[Held, ...]:
             with lock:
-                outputs = tuple(request.infer(inputs).to_tuple())
+                outputs = tuple(request.infer(inputs, share_inputs=True).to_tuple())
                 let_go()
             return outputs
 

@@ -34,7 +34,9 @@ def quantise(model: openvino.Model) -> None:
 
 def _round_tokens(tokens: Any) -> tuple[Any, Any]:
     """Return `(1, channels, 1, tokens)` codes from 0 to 255, and each token's peak."""
-    peaks = ops.maximum(ops.reduce_max(ops.abs(tokens), [-1], keep_dims=True), np.float32(1e-4))
+    # Two reductions read the tokens in place, where `abs` would write a copy of them.
+    high, low = (end(tokens, [-1], keep_dims=True) for end in (ops.reduce_max, ops.reduce_min))
+    peaks = ops.maximum(ops.maximum(high, ops.negative(low)), np.float32(1e-4))
     limits = np.array([-_ZERO / _PEAK, 1, 0, 255], np.float32)
     codes = ops.fake_quantize(ops.divide(tokens, peaks), *limits, levels=256)
     row = ops.reshape(codes, [1, 1, -1, tokens.shape[-1]], special_zero=False)

@@ -11,7 +11,7 @@ from pathlib import Path
 from vfss_ros.runtime.files import PACKAGE_DATA, cache_dir
 from vfss_ros.runtime.models import DINO, SIGLIP
 
-_RECIPE = 2  # Raise it when `export` converts in another way.
+_RECIPE = 3  # Raise it when `export` converts in another way.
 _SOURCES = ("data/*.safetensors", "networks/*.py", "runtime/profiles.py")
 _DIGITS = 12
 
