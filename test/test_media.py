@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -76,7 +78,7 @@ def test_a_video_survives_a_round_trip(tmp_path, monkeypatch, name):
         for colour in (RED, GREY, RED):
             write(np.full((32, 48, 3), colour, np.uint8))
     with media.read_video(Path(name)) as video:
-        assert (video.fps, video.length, video.size_wh) == (12.5, 3, (48, 32))
+        assert (video.fps, video.length) == (12.5, 3)
         colours = np.array([frame[9, 9] for frame in video.frames], int)
     assert colours == pytest.approx(np.array([RED, GREY, RED]), abs=8)
 
@@ -86,3 +88,23 @@ def test_bad_videos_are_refused(tmp_path, name, cause):
     (tmp_path / "text.mp4").write_text("hello")
     with pytest.raises(VfssError, match=f"{name}: {cause}"), media.read_video(tmp_path / name):
         pass
+
+
+@pytest.mark.parametrize(
+    ("stamps", "promised", "broke_off"),
+    [
+        pytest.param([0, 1, 2, 9], 10, False, id="a varying rate, in Matroska"),
+        pytest.param([0, 0.1, 0.2, 0.3], 4, False, id="a long last frame, in MP4"),
+        pytest.param([0, 1, 2, 3], 10, True, id="cut short"),
+    ],
+)
+def test_only_a_video_that_ends_early_has_broken_off(stamps, promised, broke_off):
+    left, frame = list(stamps), np.zeros((2, 2, 3), np.uint8)
+    facts = {cv2.CAP_PROP_FPS: 1.0, cv2.CAP_PROP_FRAME_COUNT: promised}
+    capture = SimpleNamespace(
+        get=lambda key: facts.get(key) or 1000 * left.pop(0),
+        retrieve=lambda: (True, frame),
+        read=lambda: (bool(left), frame),
+    )
+    video = media.Video(capture)
+    assert (len(list(video.frames)), video.broke_off) == (4, broke_off)

@@ -88,6 +88,16 @@ def message_to_depth(message: Message) -> NDArray[np.float32]:
     return metres
 
 
+def stamp_to_seconds(stamp: Any) -> float:
+    """Return the stamp of a header, to within a microsecond."""
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def split_seconds(seconds: float) -> tuple[int, int]:
+    """Undo `stamp_to_seconds`: return the `sec` and the `nanosec`."""
+    return divmod(1000 * round(seconds * 1e6), 10**9)
+
+
 def image_to_array(message: Message) -> NDArray[Any]:
     """Return the samples of `message` as they are, such as a mask's (height, width) ids."""
     return _unpack(message)[0]

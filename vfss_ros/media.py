@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
@@ -63,30 +62,43 @@ def read_image(path: Path) -> NDArray[np.uint8]:
         return np.array(image.convert("RGB"))
 
 
-@dataclass(frozen=True)
 class Video:
-    """An open video. `length` is the header's number of frames, which may be an estimate."""
+    """An open video, whose `frames` come upright. `length` is their number by the header."""
 
-    frames: Iterator[NDArray[np.uint8]]
-    fps: float
-    length: int
-    size_wh: tuple[int, int]
+    def __init__(self, capture: cv2.VideoCapture) -> None:
+        """Take a `capture` that has grabbed its first frame."""
+        self.fps = capture.get(cv2.CAP_PROP_FPS)
+        self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+        self.frames = self._decode(capture)
+        self._reached = 0.0
+
+    @property
+    def broke_off(self) -> bool:
+        """Whether the frames, once all are read, fell well short of the header's promise."""
+        return self._reached < 0.9 * self.length
+
+    def _decode(self, capture: cv2.VideoCapture) -> Iterator[NDArray[np.uint8]]:
+        decoded, frame = capture.retrieve()
+        while decoded:
+            # At a varying rate, some formats promise a number of frames and others a duration.
+            by_time = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 * self.fps
+            self._reached = max(self._reached, by_time) + 1
+            yield np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8)
+            decoded, frame = capture.read()
 
 
 @contextmanager
 def read_video(path: Path) -> Iterator[Video]:
-    """Open a video, whose frames come upright and one at a time."""
+    """Open a video that has a frame, of a size within the limit."""
     if not os.access(path, os.R_OK):
         raise VfssError(f"{path}: No such file, or no permission to read it")
     capture = cv2.VideoCapture(_for_opencv(path), cv2.CAP_FFMPEG)
     try:
         if not capture.grab():
             raise VfssError(f"{path}: not a video, or no frame of it can be decoded")
-        width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
-        height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        check_size(width, height)
-        length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
-        yield Video(_decode(capture), capture.get(cv2.CAP_PROP_FPS), length, (width, height))
+        sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+        check_size(*(int(capture.get(side)) for side in sides))
+        yield Video(capture)
     finally:
         capture.release()
 
@@ -111,10 +123,3 @@ def write_video(
 def _for_opencv(path: Path) -> str:
     """OpenCV crashes on a `str` that is not UTF-8, and takes a relative `a:b.mp4` for a URL."""
     return cast("str", bytes(path.absolute()))
-
-
-def _decode(capture: cv2.VideoCapture) -> Iterator[NDArray[np.uint8]]:
-    decoded, frame = capture.retrieve()
-    while decoded:
-        yield np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), np.uint8)
-        decoded, frame = capture.read()

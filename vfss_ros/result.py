@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from vfss_ros.errors import VfssError
 from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
 
 
@@ -61,3 +62,9 @@ class StreamStatus:
     last_error: str
     stage_seconds: dict[str, float]
     troubles: dict[str, str]
+
+    def checked(self) -> "StreamStatus":
+        """Return this status, unless a keyframe has failed. That spoils any measurement."""
+        if self.keyframe_errors:
+            raise VfssError(f"a keyframe failed: {self.last_error}")
+        return self

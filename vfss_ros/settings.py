@@ -24,7 +24,7 @@ NameList = Annotated[tuple[str, ...], AfterValidator(_clean_names)]
 class Settings(BaseModel):
     """How the pipeline runs. Fields that are not `frozen` may change while a stream runs."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, validate_assignment=True)
 
     profile: Profile = Field(
         "auto",

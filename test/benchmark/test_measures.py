@@ -24,7 +24,7 @@ def test_a_name_counts_only_on_the_thing(monkeypatch):
     def wait(name):
         stream = SimpleNamespace(
             process=lambda frame, _: labelled(1 + frame[..., 0], "cup", "cat"),
-            status=SimpleNamespace(keyframe_errors=0),
+            status=SimpleNamespace(checked=lambda: None),
         )
         shots = camera([np.zeros((480, 640, 3), np.uint8)], paced=False)
         return naming.wait_for_name(stream, shots, name, np.uint8(1))

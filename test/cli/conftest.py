@@ -22,7 +22,7 @@ class ChannelPipeline:
         return Segmentation(mask, image.max(axis=2), vocabulary)
 
     def stream(self, classes=None, **_):
-        status = SimpleNamespace(keyframe_errors=0)
+        status = SimpleNamespace(checked=lambda: None)
         return nullcontext(
             SimpleNamespace(process=lambda image, _: self.segment(image, classes), status=status)
         )

@@ -75,7 +75,7 @@ def test_a_python_with_no_library_at_all_is_told_what_to_install():
     root = Path(__file__).parents[2]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (1, "")
-    assert "there is no PIL, cv2" in done.stdout
+    assert "there is no PIL, cachetools, cv2" in done.stdout
     assert "pip install" in done.stdout
     assert "advice ros    there is no ROS" in done.stdout
 

@@ -34,3 +34,28 @@ def test_a_wrong_setting_is_one_line_that_names_it(vfss):
 def test_a_wrong_option_is_a_usage_error(vfss, option):
     with pytest.raises(SystemExit, match="2"):
         vfss("evaluate", "folder", ".", option)
+
+
+@pytest.mark.parametrize(
+    ("command", "extra"),
+    [
+        ("evaluate folder .", "evaluate"),
+        ("benchmark --out out", "benchmark"),
+        ("soak --out out", "benchmark"),
+        ("train head . --out out", "train"),
+        ("lexicon --out out", "dev"),
+    ],
+)
+def test_a_command_names_the_extra_that_it_lacks(vfss, monkeypatch, command, extra):
+    monkeypatch.setattr("vfss_ros.cli.options.find_spec", lambda _: None)
+    code, _, error = vfss(*command.split())
+    assert code == 1
+    assert error.endswith(f"vfss_ros[{extra}]'\n")
+
+
+def test_an_assigned_setting_is_checked_like_any_other():
+    settings = Settings()
+    settings.pins = ["Red  Cup"]
+    assert settings.pins == ("red cup",)
+    with pytest.raises(ValueError, match="tag_rate"):
+        settings.tag_rate = 0

@@ -71,6 +71,15 @@ def test_bad_inputs_are_reported_and_the_rest_go_on(vfss):
     assert listing("out") == ["good.json", "good.overlay.jpg", "good.png"]
 
 
+def test_a_video_that_breaks_off_gives_its_first_frames_and_a_failing_exit_code(vfss):
+    whole = Path(clip("v.avi", *["red", "blue"] * 50)).read_bytes()
+    Path("v.avi").write_bytes(whole[: (whole.index(b"movi") + whole.rindex(b"idx1")) // 2])
+    code, _, error = vfss("segment", "v.avi", "--out", "out")
+    kept = len(listing("out/v.masks"))
+    assert (code, error) == (1, f"vfss: v.avi: breaks off after {kept} of about 100 frames\n")
+    assert 40 < kept < 60
+
+
 def test_inputs_with_one_stem_keep_their_own_results_across_runs(vfss):
     vfss("segment", photo("x/a.png"), photo("x/a.jpg", "lime"), "x", "--out", "out")
     vfss("segment", photo("y/a.png", "blue"), "x/a.jpg", "--out", "out")

@@ -1,11 +1,10 @@
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from vfss_ros.errors import VfssError
 from vfss_ros.evaluation import playback
+from vfss_ros.result import StreamStatus
 
 
 class SlowStream:
@@ -13,7 +12,7 @@ class SlowStream:
 
     def __init__(self, cost, silent_calls=0, errors=0):
         self.now, self.cost, self.silent_calls, self.stamps = 0.0, cost, silent_calls, []
-        self.status = SimpleNamespace(keyframe_errors=errors, last_error="out of memory")
+        self.status = StreamStatus("realtime", "cpu", 0, errors, "out of memory", {}, {})
 
     def monotonic(self):
         return self.now

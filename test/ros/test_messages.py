@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
-from vfss_ros.ros.messages import Catalogue, seconds_to_stamp, stamp_to_seconds
+from vfss_ros.decoding import stamp_to_seconds
+from vfss_ros.ros.messages import Catalogue, seconds_to_stamp
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
 

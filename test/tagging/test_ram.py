@@ -181,7 +181,7 @@ def test_downloaded_lists_are_gathered_for_a_robot(published, monkeypatch):
 
 def test_a_download_with_another_checksum_is_not_kept(published):
     (published / NAMES).write_text("<html>Please log in</html>")
-    with pytest.raises(VfssError, match="another checksum"):
+    with pytest.raises(VfssError, match="invalid hash"):
         tag()
     assert not list(Path("cache").rglob("*.txt"))
 
@@ -190,7 +190,8 @@ def test_lists_that_cannot_be_had_give_one_message_whose_advice_works(published)
     published.rename("elsewhere")
     with pytest.raises(VfssError, match=f"published/{NAMES} and .*published/{THRESHOLDS}") as fault:
         tag()
-    shutil.copytree("elsewhere", str(fault.value).rpartition(" in ")[2].partition(",")[0])
+    folder = str(fault.value).rpartition(" in ")[2].partition(",")[0]
+    shutil.copytree("elsewhere", folder, dirs_exist_ok=True)
     assert len(tag()) == len(TAGS)
 
 

@@ -11,6 +11,7 @@ from rosbags import interfaces, rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from vfss_ros.bags.reading import Storage
+from vfss_ros.decoding import split_seconds
 from vfss_ros.result import Segmentation
 from vfss_ros.vocabulary.registry import NamedClass
 
@@ -86,7 +87,7 @@ class ResultBag:
     def _class(self, known: NamedClass) -> Any:
         colour = self._make("std_msgs/msg/ColorRGBA", *(level / 255 for level in known.colour), 1.0)
         times = (
-            self._make("builtin_interfaces/msg/Time", *divmod(1000 * round(1e6 * seconds), 10**9))
+            self._make("builtin_interfaces/msg/Time", *split_seconds(seconds))
             for seconds in (known.first_seen, known.last_seen)
         )
         facts = known.id, known.name, known.fine_name, known.score, known.active

@@ -17,7 +17,6 @@ from vfss_ros.benchmark.clock import (
     peak_megabytes,
     time_calls,
 )
-from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Stream
 from vfss_ros.result import StreamStatus
 from vfss_ros.runtime.engine import Image
@@ -33,7 +32,7 @@ def _time_stream(job: Job, *, paced: bool) -> Figures:
 
         def step(frame: Image, taken: float) -> None:
             stream.process(frame, taken)
-            statuses.append(checked_status(stream))
+            statuses.append(stream.status.checked())
 
         await_first_mask(stream, camera(frames, paced=True))
         start_up = launch + time.monotonic() - loaded
@@ -67,12 +66,4 @@ def time_stills(job: Job) -> Figures:
 def await_first_mask(stream: Stream, shots: Iterator[Shot]) -> None:
     """Feed a live stream until it answers."""
     while stream.process(*next(shots)) is None:
-        checked_status(stream)
-
-
-def checked_status(stream: Stream) -> StreamStatus:
-    """Return the status, unless a keyframe has failed: a stream without its tagger is too fast."""
-    status = stream.status
-    if status.keyframe_errors:
-        raise VfssError(f"a keyframe failed: {status.last_error}")
-    return status
+        stream.status.checked()

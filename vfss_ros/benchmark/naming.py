@@ -13,7 +13,7 @@ from skimage import data
 
 from vfss_ros.benchmark.cases import Job
 from vfss_ros.benchmark.clock import WARM_UP, Figures, Shot, camera, time_calls
-from vfss_ros.benchmark.library import await_first_mask, checked_status
+from vfss_ros.benchmark.library import await_first_mask
 from vfss_ros.pipeline import Pipeline, Stream
 from vfss_ros.runtime.engine import Image
 
@@ -48,7 +48,7 @@ def wait_for_name(stream: Stream, shots: Iterator[Shot], name: str, thing: Image
         frame[PLACE] = thing
         result = stream.process(frame, taken)
         assert result is not None
-        checked_status(stream)
+        stream.status.checked()
         ids = [known.id for known in result.vocabulary.classes if known.name == name]
         if np.isin(result.mask[PLACE], ids).mean() >= COVER:
             return time.monotonic() - entered

@@ -86,10 +86,8 @@ def _bench(job: Job) -> Iterator[_Bench]:
         player = rig.Player(client, f"{space}/image", frames, rate=RATE)
 
         def is_working() -> bool:
-            if process.poll() is not None:
-                raise VfssError(f"the node stopped with exit code {process.returncode}")
             return len(listener.ages) > 1 and any("keyframes" in each for each in reports)
 
-        rig.spin_until(client, is_working, "a mask", timeout=600)
+        rig.await_node(client, process, is_working, "a mask")
         rig.spin_for(client, WARM_UP)
         yield _Bench(client, process.pid, player, listener, reports, listener.timing().first_mask)

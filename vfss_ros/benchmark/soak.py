@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,9 +58,10 @@ class _Robot:
         self._client, self._space, self._process = client, space, process
         self._name = f"{space}/vfss"
         self._console = Console(client, self._name)
+        self._await = partial(rig.await_node, client, process)
         self._rng = np.random.default_rng(0)
         self.reports = rig.collect_diagnostics(client, source=self._name)
-        self._await(lambda: any("keyframes" in each for each in self.reports), "the node to start")
+        self._await(lambda: any("keyframes" in each for each in self.reports), "a first report")
 
     def upset(self, number: int, scratch: Path) -> float:
         """Cycle the node, and restart its camera in other ways. Return the slowest answer."""
@@ -132,8 +134,3 @@ class _Robot:
     def _hear(self, listener: rig.Listener, masks: int) -> None:
         wanted = len(listener.ages) + masks
         self._await(lambda: len(listener.ages) >= wanted, "masks")
-
-    def _await(self, condition: Any, what: str) -> None:
-        rig.spin_until(self._client, lambda: condition() or self._process.poll(), what, timeout=600)
-        if self._process.poll() is not None:
-            raise VfssError(f"the node stopped with exit code {self._process.returncode}")

@@ -5,17 +5,17 @@ With `--device cuda`, check the GPU's masks against the CPU's and time both prof
 
 import argparse
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
 from vfss_ros.benchmark.cases import CASES, PEERS, Case, select
-from vfss_ros.cli.options import add_settings, positive, read_settings, require
-from vfss_ros.cli.output import print_error, print_line, staged, write_json
+from vfss_ros.cli.options import add_settings, positive, read_settings, require, require_ros
+from vfss_ros.cli.output import print_error, print_line, write_json
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.engine import confine
+from vfss_ros.runtime.files import staged
 
 GPU_CASES = ("flat-*", "agreement-*")
 PEER_NOTE = "The peers have random weights, and stages whose cost depends on weights are left out."
@@ -98,12 +98,8 @@ def _choose_cases(args: argparse.Namespace) -> dict[str, Case]:
     usual = GPU_CASES if read_settings(args).device == "cuda" else ["*"]
     skipped = args.skip if args.cases or args.peers else [*args.skip, "peer-*"]
     cases = select(args.cases or usual, skipped)
-    on_ros = [name for name in cases if name.startswith("node-")]
-    if on_ros and not all(map(find_spec, ("rclpy", "vfss_ros.msg"))):
-        raise VfssError(
-            f"ROS 2 is needed for {', '.join(on_ros)}: source a workspace with vfss_ros built, "
-            "or start with scripts/run, or add --skip 'node-*'"
-        )
+    if any(name.startswith("node-") for name in cases):
+        require_ros(otherwise="add --skip 'node-*'")
     has_peers = shutil.which(args.peers or "") and PEER_SCRIPTS.is_dir()
     if any(case.kind in PEERS for case in cases.values()) and not has_peers:
         raise VfssError(

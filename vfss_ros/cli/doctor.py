@@ -34,9 +34,9 @@ def run(args: argparse.Namespace) -> int:
     for check in args.only:
         for level, text, cure in _examine(check):
             levels.add(level)
-            _print(f"{level:7}{check:7}{' '.join(text.split())}")
+            print(f"{level:7}{check:7}{' '.join(text.split())}")
             if cure:
-                _print(f"{'->':>13} {cure}")
+                print(f"{'->':>13} {cure}")
     return int("fault" in levels)
 
 
@@ -66,9 +66,6 @@ def report(check: str) -> None:
         print(_MARK, json.dumps(finding), flush=True)
 
 
-def _print(line: str) -> None:
-    print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
-
-
 if __name__ == "__main__":  # For a Python that lacks even what `vfss` needs to start.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(argparse.Namespace(only=CHECKS)))

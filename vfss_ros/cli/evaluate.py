@@ -6,10 +6,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vfss_ros.cli.options import add_settings, positive, read_settings
-from vfss_ros.cli.output import print_line, staged, write_json
+from vfss_ros.cli.options import add_settings, positive, read_settings, require
+from vfss_ros.cli.output import print_line, write_json
 from vfss_ros.errors import VfssError
 from vfss_ros.evaluation.layouts import LAYOUTS
+from vfss_ros.runtime.files import staged
 
 if TYPE_CHECKING:
     from vfss_ros.evaluation.datasets import Dataset
@@ -74,6 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Evaluate, print the tables, and write the reports."""
+    require("evaluate", "rich", "sentence_transformers")
     args.modes = list(dict.fromkeys(args.modes))
     if args.experiment:
         _run_experiment(args)

@@ -1,10 +1,11 @@
 """Derive the shipped lexicon again from its everyday names and WordNet, with its vectors."""
 
 import argparse
-from importlib.util import find_spec
 from pathlib import Path
 
-from vfss_ros.errors import VfssError
+from vfss_ros.cli.options import require
+from vfss_ros.cli.output import print_line
+from vfss_ros.runtime.files import atomic_path
 from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
 
 
@@ -25,17 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Write the lexicon and say how large it is."""
-    if find_spec("wordfreq") is None:
-        raise VfssError("deriving the lexicon needs wordfreq: pip install wordfreq==3.1.1")
+    require("dev", "wordfreq")
     from vfss_ros.vocabulary.wordnet import derive, write_lexicon
 
     entries = derive(DEFAULT_LEXICON.with_name("everyday.csv"), args.wordnet)
-    try:
-        write_lexicon(entries, args.out)
-    except OSError as error:
-        raise VfssError(f"cannot write {args.out}: {error.strerror}") from error
+    with atomic_path(args.out) as partial:
+        write_lexicon(entries, partial)
     everyday = sum(not entry.parent for entry in entries)
-    print(f"Wrote {len(entries)} names, {everyday} of them everyday names, to {args.out}")
+    print_line(f"Wrote {len(entries)} names, {everyday} of them everyday names, to {args.out}")
     if args.embed:
         _embed(args.out)
     return 0

@@ -29,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _build_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS)
     args = parser.parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return int(args.run(args))
     except (VfssError, OSError) as error:

@@ -47,11 +47,14 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
     return number
 
 
-def require(extra: str, *modules: str, ros: bool = False) -> None:
-    """Refuse to go on without the `modules` of a pip `extra`, or without ROS."""
-    if not all(map(find_spec, modules)):
-        raise VfssError(f"this needs more libraries: pip install 'vfss_ros[{extra}]'")
-    if ros and not all(map(find_spec, ("rclpy", "vfss_ros.msg"))):
-        raise VfssError(
-            "this needs ROS 2: source a workspace with vfss_ros built, or start with scripts/run"
-        )
+def require(extra: str, *modules: str) -> None:
+    """Refuse to go on without the `modules` of a pip `extra`."""
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise VfssError(f"this needs {missing[0]}: pip install 'PATH/TO/vfss_ros[{extra}]'")
+
+
+def require_ros(otherwise: str = "") -> None:
+    """Refuse to go on without ROS and our built messages."""
+    if not all(map(find_spec, ("rclpy", "vfss_ros.msg"))):
+        cure = "source a workspace with vfss_ros built, or start with scripts/run"
+        raise VfssError(f"this needs ROS 2: {cure}{otherwise and f', or {otherwise}'}")

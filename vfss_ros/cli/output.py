@@ -1,27 +1,10 @@
-"""What the commands leave behind: whole files, and errors of one line."""
+"""What the commands leave behind: JSON, and lines of text."""
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 
 from tqdm import tqdm
-
-
-@contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder, whose contents replace their namesakes in `folder` on success."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".vfss-", dir=folder) as temporary:
-        stage, replaced = (Path(mkdtemp(dir=temporary)) for _ in range(2))
-        yield stage
-        for path in list(stage.iterdir()):
-            target = folder / path.name
-            if path.is_dir() and target.is_dir():
-                target.rename(replaced / path.name)
-            path.replace(target)
 
 
 def write_json(path: Path, content: object) -> None:
@@ -31,9 +14,8 @@ def write_json(path: Path, content: object) -> None:
 
 
 def print_line(text: str) -> None:
-    """Print above any progress bar, whatever the terminal's encoding."""
-    encoding = sys.stdout.encoding
-    tqdm.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    """Print above any progress bar."""
+    tqdm.write(text)
 
 
 def print_error(error: object) -> None:

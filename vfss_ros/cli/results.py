@@ -39,13 +39,22 @@ def _recorded_source(path: Path) -> str | None:
         return None
 
 
-def choose_stem(stem: str, source: str, out: Path, sources: Container[str]) -> str:
-    """Number `stem` until it replaces no file but an earlier result for the same `source`."""
+class Stems:
+    """Names results in `out`, so that none replaces another, or one of the run's `sources`."""
 
-    def is_free(candidate: str) -> bool:
-        existing = [path for end in ENDINGS if (path := out / f"{candidate}{end}").exists()]
-        existing += (out / f"{candidate}.masks").glob("*")
-        is_own = _recorded_source(out / f"{candidate}.json") == source
-        return all(is_own and os.path.realpath(path) not in sources for path in existing)
+    def __init__(self, out: Path, sources: Container[str]) -> None:
+        self._out, self._sources = out, sources
+        self._taken: set[str] = set()
 
-    return next(filter(is_free, chain([stem], (f"{stem}-{number}" for number in count(2)))))
+    def choose(self, stem: str, source: str) -> str:
+        """Number `stem` until it replaces no file but an earlier result for the same `source`."""
+        numbered = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        chosen = next(s for s in numbered if s not in self._taken and self._is_free(s, source))
+        self._taken.add(chosen)  # Or a thousand inputs of one name would each ask the disk anew.
+        return chosen
+
+    def _is_free(self, stem: str, source: str) -> bool:
+        existing = [path for end in ENDINGS if (path := self._out / f"{stem}{end}").exists()]
+        existing += (self._out / f"{stem}.masks").glob("*")
+        is_own = _recorded_source(self._out / f"{stem}.json") == source
+        return all(is_own and os.path.realpath(path) not in self._sources for path in existing)

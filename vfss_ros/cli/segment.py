@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 from tqdm import tqdm
@@ -19,17 +19,23 @@ from vfss_ros import media, pipeline
 from vfss_ros.bags.reading import is_bag, read_bag
 from vfss_ros.bags.writing import write_bag
 from vfss_ros.cli.options import add_settings, read_settings
-from vfss_ros.cli.output import print_error, print_line, staged, write_json
-from vfss_ros.cli.results import GENERATOR, choose_stem, expand
-from vfss_ros.decoding import message_to_rgb
+from vfss_ros.cli.output import print_error, print_line, write_json
+from vfss_ros.cli.results import GENERATOR, Stems, expand
+from vfss_ros.decoding import message_to_rgb, stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.overlay import OverlayPainter, draw_overlay
 from vfss_ros.result import Segmentation
 from vfss_ros.runtime import engine
+from vfss_ros.runtime.files import staged
 from vfss_ros.vocabulary.registry import NamedClass
 
-Result = tuple[Sequence[NamedClass], dict[str, Any]]
-"""The classes in the masks, and further entries for the JSON."""
+
+class Result(NamedTuple):
+    """The classes in the masks, further entries for the JSON, and what was lost of the input."""
+
+    classes: Sequence[NamedClass]
+    facts: dict[str, Any]
+    loss: str = ""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,23 +52,23 @@ def run(args: argparse.Namespace) -> int:
     models = pipeline.Pipeline(read_settings(args))
     args.out.mkdir(parents=True, exist_ok=True)
     sources = {os.path.realpath(path): path for given in args.inputs for path in expand(given)}
-    failed = False
+    stems, failed = Stems(args.out, sources), False
     for source, path in tqdm(sources.items(), unit="file", disable=None):
         try:
-            wanted = Path(source).name if path.is_dir() else path.stem
-            stem = choose_stem(wanted, source, args.out, sources)
+            stem = stems.choose(Path(source).name if path.is_dir() else path.stem, source)
             with staged(args.out) as stage:
-                classes, facts = _segment(models, path, stage / stem, args.topic)
+                classes, facts, fault = _segment(models, path, stage / stem, args.topic)
                 header = {"generator": GENERATOR, "source": source, **facts}
                 entries = [{**asdict(known), "colour": known.colour} for known in classes]
                 write_json(stage / f"{stem}.json", {**header, "classes": entries})
         except (VfssError, OSError) as error:
-            print_error(f"{path}: {str(error).removeprefix(f'{path}: ')}")
-            failed = True
+            fault = str(error).removeprefix(f"{path}: ")
         else:
             names = (f"{c.name} ({c.fine_name})" if c.fine_name else c.name for c in classes)
             print_line(f"{path} -> {args.out / stem}.json: {', '.join(names) or 'nothing named'}")
-            failed |= bool(facts.get("bad_frames"))
+        if fault:
+            print_error(f"{path}: {fault}")
+            failed = True
     return int(failed)
 
 
@@ -77,7 +83,7 @@ def _segment(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> R
     result = models.segment(image)
     Image.fromarray(result.mask).save(f"{stem}.png")
     Image.fromarray(draw_overlay(image, result)).save(f"{stem}.overlay.jpg", quality=92)
-    return result.classes, {}
+    return Result(result.classes, {})
 
 
 def _segment_video(models: pipeline.Pipeline, path: Path, stem: Path) -> Result:
@@ -86,15 +92,14 @@ def _segment_video(models: pipeline.Pipeline, path: Path, stem: Path) -> Result:
         for index, frame in enumerate(_progress(video.frames, video.length)):
             mask = film.add(frame, index / video.fps).mask
             Image.fromarray(mask).save(masks / f"{index:06}.png", compress_level=1)
-    if film.frames < 0.9 * video.length:
-        print_error(f"{path}: only {film.frames} of about {video.length} frames could be decoded")
-    return list(film.used.values()), {"frames": film.frames, "fps": video.fps}
+    loss = f"breaks off after {film.frames} of about {video.length} frames" * video.broke_off
+    return Result(list(film.used.values()), {"frames": film.frames, "fps": video.fps}, loss)
 
 
 def _segment_bag(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> Result:
     with read_bag(path, topic) as bag:
-        fps, bad, cause = round(min(max(bag.length / max(bag.seconds, 1e-3), 1), 120), 2), 0, ""
-        threshold = models.settings.min_confidence
+        fps = round(min(max(bag.length / max(bag.seconds, 1e-3), 1), 120), 2)
+        threshold, bad, cause = models.settings.min_confidence, 0, ""
         with _Film(models, stem, fps) as film, write_bag(stem, bag.storage, threshold) as results:
             for time, message in _progress(bag.messages, bag.length):
                 try:
@@ -102,14 +107,13 @@ def _segment_bag(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) 
                 except VfssError as error:
                     bad, cause = bad + 1, str(error)
                     continue
-                result = film.add(frame, stamp.sec + 1e-9 * stamp.nanosec or 1e-9 * time)
+                result = film.add(frame, stamp_to_seconds(stamp) or 1e-9 * time)
                 results.write(result, message.header, time)
     if not film.frames:
         raise VfssError(f"no frame on {bag.topic} is a picture: {cause}")
-    if bad:
-        print_error(f"{path}: left out {bad} of {bag.length} frames: {cause}")
+    loss = f"left out {bad} of {bag.length} frames: {cause}" if bad else ""
     facts = {"topic": bag.topic, "frames": film.frames, "bad_frames": bad, "fps": fps}
-    return list(film.used.values()), facts
+    return Result(list(film.used.values()), facts, loss)
 
 
 class _Film(ExitStack):

@@ -9,8 +9,11 @@ from contextlib import closing
 from pathlib import Path
 
 from vfss_ros.benchmark.rounds import LIMITS, drift
-from vfss_ros.cli.options import add_settings, positive, read_settings, require
-from vfss_ros.cli.output import print_line, staged, write_json
+from vfss_ros.cli.options import add_settings, positive, read_settings, require, require_ros
+from vfss_ros.cli.output import print_line, write_json
+from vfss_ros.runtime.files import staged
+
+_ROUND = "{:5.1f} min: {:.0f} MB, {:.1f} masks/s, {} names, answers in {:.2f} s"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print each round, and fail if memory or rate strayed too far."""
-    require("benchmark", "psutil", "skimage", ros=True)
+    require("benchmark", "psutil", "skimage")
+    require_ros()
     from vfss_ros.benchmark.footage import read_footage
     from vfss_ros.benchmark.soak import soak
 
@@ -35,11 +39,7 @@ def run(args: argparse.Namespace) -> int:
     with closing(soak(read_footage(args.source), read_settings(args), args.seconds)) as endless:
         for latest in endless:
             rounds.append(latest)
-            print_line(
-                "{:5.1f} min: {:.0f} MB, {:.1f} masks/s, {} names, answers in {:.2f} s".format(
-                    *latest
-                )
-            )
+            print_line(_ROUND.format(*latest))
             with staged(args.out) as stage:
                 write_json(stage / "soak.json", [each._asdict() for each in rounds])
             if latest.minutes >= args.minutes:

@@ -10,7 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
-from vfss_ros.cli.options import positive
+from vfss_ros.cli.options import positive, require
+from vfss_ros.cli.output import print_line
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.profiles import PROFILES
 from vfss_ros.settings import Settings
@@ -51,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Train, and say where the weights are."""
+    require("train", "accelerate")
     from vfss_ros.evaluation.datasets import load_dataset
 
     if min(args.seed or 0, args.workers) < 0:
@@ -63,5 +65,5 @@ def run(args: argparse.Namespace) -> int:
     samples = tuple(sample for split in splits for sample in split.samples)[: args.limit]
     recipe = replace(task.RECIPE, **given)
     task.train(replace(splits[0], samples=samples), recipe, args.out, workers=args.workers)
-    print(f"The weights are in {args.out}")
+    print_line(f"The weights are in {args.out}")
     return 0

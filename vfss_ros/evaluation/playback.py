@@ -3,19 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from vfss_ros.errors import VfssError
+from vfss_ros.pipeline import Pipeline, Stream
 from vfss_ros.result import Segmentation
+from vfss_ros.runtime.engine import Image
 from vfss_ros.vocabulary.registry import Vocabulary
-
-if TYPE_CHECKING:
-    from vfss_ros.pipeline import Pipeline, Stream
-
-Frame = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -33,22 +25,21 @@ class Answer:
     age: int = 0
 
 
-def play_still(pipeline: "Pipeline", image: Frame, classes: Sequence[str] | None) -> Answer:
+def play_still(pipeline: Pipeline, image: Image, classes: Sequence[str] | None) -> Answer:
     """Segment one image on its own. None discovers names, and an empty list labels nothing."""
     if classes is not None and not classes:
-        blank = np.zeros(image.shape[:2], np.uint8)
-        return Answer(Segmentation(blank.astype(np.uint16), blank, Vocabulary()), None)
+        return Answer(Segmentation.blank((image.shape[1], image.shape[0]), Vocabulary()), None)
     start = time.monotonic()
     return Answer(pipeline.segment(image, classes=classes or ()), time.monotonic() - start)
 
 
-def play_stream(stream: "Stream", frames: Iterable[Frame], fps: float) -> Iterator[Answer]:
+def play_stream(stream: Stream, frames: Iterable[Image], fps: float) -> Iterator[Answer]:
     """Answer every frame, however long it takes."""
     for index, frame in enumerate(frames):
         yield _process(stream, frame, index / fps)
 
 
-def play_live(stream: "Stream", images: Iterable[Frame], fps: float) -> list[Answer]:
+def play_live(stream: Stream, images: Iterable[Image], fps: float) -> list[Answer]:
     """Run as the node does: take the newest frame whenever free, and drop the others.
 
     The clock starts when the first frame has its mask. Each frame is scored with the newest mask
@@ -74,13 +65,12 @@ def play_live(stream: "Stream", images: Iterable[Frame], fps: float) -> list[Ans
     ]
 
 
-def _process(stream: "Stream", frame: Frame, stamp: float) -> Answer:
+def _process(stream: Stream, frame: Image, stamp: float) -> Answer:
     """Time one frame, repeating it until a live stream has its first keyframe."""
     while True:
         start = time.monotonic()
         segmentation = stream.process(frame, stamp)
-        if stream.status.keyframe_errors:
-            raise VfssError(f"a keyframe failed: {stream.status.last_error}")
+        stream.status.checked()
         if segmentation is not None:
             return Answer(segmentation, time.monotonic() - start)
         time.sleep(0.05)

@@ -13,9 +13,8 @@ def info_to_lens(info: CameraInfo, *, rectified: bool = False) -> Lens:
     Binning needs no care, since a lens serves any size of its view.
     """
     rectified = rectified and bool(info.k[0] and info.p[0])
-    (fx, _, cx, *_), (_, fy, cy, *_), _ = np.reshape(
-        info.p if rectified else info.k, (3, -1)
-    ).tolist()
+    matrix = np.reshape(info.p if rectified else info.k, (3, -1))
+    (fx, _, cx, *_), (_, fy, cy, *_), _ = matrix.tolist()
     roi = info.roi
     size_wh = roi.width or info.width, roi.height or info.height
     pinhole = size_wh, (fx, fy), (cx - roi.x_offset, cy - roi.y_offset)

@@ -13,14 +13,13 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
-from vfss_ros.decoding import message_to_rgb
+from vfss_ros.decoding import message_to_rgb, stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.result import Segmentation
 from vfss_ros.ros.camera import PATIENCE, Camera
 from vfss_ros.ros.depth import DepthCamera
 from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.loaded import Loaded
-from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.ros.meters import Meter, Throttle
 from vfss_ros.runtime.view import check_image
 

@@ -42,21 +42,15 @@ def run_demo(overlay_path: Path) -> None:
     with rig.client_node("demo") as node, rig.node_process() as process:
         listener = rig.Listener(node, TOPICS)
         play_sample(node)
-
-        def has_answered() -> bool:
-            if process.poll() is not None:
-                raise VfssError("the node has stopped; its message is above")
-            return len(listener.ages) > 1 and len(listener.latest) == len(TOPICS)
-
-        rig.spin_until(node, has_answered, "a mask and a cloud", timeout=600)
+        heard = listener.latest
+        rig.await_node(node, process, lambda: len(heard) == len(TOPICS), "a mask and a cloud")
         rig.spin_for(node, SECONDS)
 
-    latest = listener.latest
     cloud_path = overlay_path.with_name(f"{overlay_path.stem}-cloud.png")
     overlay_path.parent.mkdir(parents=True, exist_ok=True)
-    overlay_path.write_bytes(latest["overlay/compressed"].data)
-    _save_cloud(latest["cloud"], latest["markers"], cloud_path)
-    _print_names(latest["classes"], latest["regions"])
+    overlay_path.write_bytes(heard["overlay/compressed"].data)
+    _save_cloud(heard["cloud"], heard["markers"], cloud_path)
+    _print_names(heard["classes"], heard["regions"])
     timing = listener.timing()
     print(
         f"\n{timing.rate:.1f} masks a second, {1000 * timing.median_age:.0f} ms old, "

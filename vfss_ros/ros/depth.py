@@ -12,12 +12,11 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from vfss_ros.decoding import message_to_depth
+from vfss_ros.decoding import message_to_depth, stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.ros.calibration import info_to_lens
 from vfss_ros.ros.camera import Camera
 from vfss_ros.ros.inlet import Inlet
-from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.spatial.lens import Size, same_shape
 
 SAME_MOMENT = 0.01  # seconds between stamps, within which no better match is waited for

@@ -5,10 +5,10 @@ from functools import partial
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from vfss_ros.errors import VfssError
+from vfss_ros.errors import VfssError, explain
 from vfss_ros.ros.channel import Channel
 from vfss_ros.ros.diagnostics import Health
-from vfss_ros.ros.faults import Faults, explain
+from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.streaming.worker import Worker
 from vfss_ros.vocabulary.registry import MAX_ID

@@ -1,23 +1,11 @@
-"""Failures, put into words. This imports no third-party module, so it can explain a missing one."""
+"""Failures that go on happening, counted and logged."""
 
-import sys
 import time
 from collections.abc import Callable
 
-from vfss_ros.errors import VfssError
 from vfss_ros.ros.meters import Meter, Throttle
 
 LOG_RATE = 0.1  # messages a second
-
-
-def explain(error: Exception) -> str:
-    """Return one message that names the cause of `error`."""
-    if isinstance(error, ModuleNotFoundError):
-        return (
-            f"{sys.executable} has no module {error.name!r}. Activate the environment that "
-            f"vfss_ros is installed in, or run: {sys.executable} -m pip install PATH/TO/vfss_ros"
-        )
-    return str(error) if isinstance(error, VfssError) else f"{type(error).__name__}: {error}"
 
 
 class Faults(Meter):

@@ -7,8 +7,7 @@ import threading
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from vfss_ros.errors import VfssError
-from vfss_ros.ros.faults import explain
+from vfss_ros.errors import VfssError, explain
 from vfss_ros.ros.memory import reuse_frame_buffers
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

@@ -4,19 +4,15 @@ from builtin_interfaces.msg import Time
 from std_msgs.msg import ColorRGBA, Header
 from vision_msgs.msg import LabelInfo, VisionClass
 
+from vfss_ros.decoding import split_seconds
 from vfss_ros.msg import DiscoveredClass, DiscoveredClasses
 from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
 
 
-def stamp_to_seconds(stamp: Time) -> float:
-    """Return `stamp` to within a microsecond."""
-    return float(stamp.sec + stamp.nanosec * 1e-9)
-
-
 def seconds_to_stamp(seconds: float) -> Time:
-    """Undo `stamp_to_seconds`."""
-    sec, microsec = divmod(round(seconds * 1e6), 10**6)
-    return Time(sec=sec, nanosec=microsec * 1000)
+    """Return `seconds` to within a microsecond."""
+    sec, nanosec = split_seconds(seconds)
+    return Time(sec=sec, nanosec=nanosec)
 
 
 class Catalogue:

@@ -11,6 +11,7 @@ from vfss_ros.errors import VfssError
 from vfss_ros.msg import DiscoveredClasses
 from vfss_ros.ros import qos
 from vfss_ros.ros.messages import Catalogue
+from vfss_ros.ros.outlets import Outlets
 from vfss_ros.vocabulary.registry import Vocabulary
 from vfss_ros.vocabulary.store import save_vocabulary
 
@@ -20,23 +21,14 @@ NAME_TOPICS = {
 }
 
 
-class NameOutputs:
+class NameOutputs(Outlets):
     """Shared by all cameras. Any thread may publish."""
 
     def __init__(self, node: Node, file: Path | None) -> None:
-        self.vocabulary = Vocabulary()
-        self.problem = ""
-        self._node, self._file = node, file
-        self._saved, self._catalogue = 0, Catalogue()
+        super().__init__(node, "", NAME_TOPICS)
+        self.vocabulary, self.problem = Vocabulary(), ""
+        self._file, self._saved, self._catalogue = file, 0, Catalogue()
         self._lock = threading.Lock()
-        self._classes, self._label_info = (
-            node.create_publisher(kind, f"~/{name}", profile)
-            for name, (kind, profile) in NAME_TOPICS.items()
-        )
-
-    def wanted(self) -> bool:
-        """Whether either topic has a subscriber."""
-        return any(each.get_subscription_count() for each in (self._classes, self._label_info))
 
     def publish(self, vocabulary: Vocabulary, header: Header, threshold: float) -> None:
         """Publish `vocabulary` if it is new. A new id is on disk before anyone hears of it."""
@@ -50,11 +42,7 @@ class NameOutputs:
                 except VfssError as error:
                     self.problem = str(error)
             classes, label_info = self._catalogue.update(vocabulary, header, threshold)
-            self._classes.publish(classes)
-            self._label_info.publish(label_info)
+            # Even with no subscriber, since one may come later.
+            self._publishers["classes"].publish(classes)
+            self._publishers["label_info"].publish(label_info)
             self.vocabulary = vocabulary
-
-    def close(self) -> None:
-        """Withdraw the topics, and with them the latched names."""
-        for publisher in (self._classes, self._label_info):
-            self._node.destroy_publisher(publisher)

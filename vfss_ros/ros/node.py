@@ -6,10 +6,9 @@ from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
-from vfss_ros.errors import VfssError
+from vfss_ros.errors import VfssError, explain
 from vfss_ros.ros.diagnostics import Health, health_to_diagnostics
 from vfss_ros.ros.dispatcher import Dispatcher
-from vfss_ros.ros.faults import explain
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.memory import Sweeper
 from vfss_ros.ros.parameters import change_settings, declare_settings

@@ -11,6 +11,7 @@ from vfss_ros.result import Segmentation
 from vfss_ros.ros import qos
 from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
 from vfss_ros.ros.names import NAME_TOPICS
+from vfss_ros.ros.outlets import Outlets
 from vfss_ros.ros.planner import PlannerOutputs
 from vfss_ros.ros.scene import SceneOutputs
 from vfss_ros.spatial.groups import Grouping
@@ -32,20 +33,16 @@ class Outputs:
         self.prefix = camera and f"{camera}/"
         self.scene = SceneOutputs(node, self.prefix)
         self.planner = PlannerOutputs(node, self.prefix, grouping)
-        self._node = node
-        self._publishers = {
-            name: node.create_publisher(kind, f"~/{self.prefix}{name}", profile)
-            for name, (kind, profile) in IMAGE_TOPICS.items()
-        }
+        self._images = Outlets(node, self.prefix, IMAGE_TOPICS)
         self._painter = OverlayPainter()
 
     def wanted(self) -> bool:
         """Whether any topic has a subscriber."""
-        return self._wants(*IMAGE_TOPICS) or self.wants_geometry()
+        return self._images.wanted() or self.wants_geometry()
 
     def wants_overlay(self) -> bool:
         """Whether either overlay has one."""
-        return self._wants("overlay", "overlay/compressed")
+        return self._images.wanted("overlay", "overlay/compressed")
 
     def wants_geometry(self) -> bool:
         """Whether a topic that may use depth has one."""
@@ -53,29 +50,18 @@ class Outputs:
 
     def publish_labels(self, result: Segmentation, header: Header) -> None:
         """Publish the mask and its confidence."""
-        if self._wants("mask"):
-            self._publishers["mask"].publish(array_to_image(result.mask, "mono16", header))
-        if self._wants("confidence"):
-            confidence = array_to_image(result.confidence, "mono8", header)
-            self._publishers["confidence"].publish(confidence)
+        self._images.offer("mask", array_to_image, result.mask, "mono16", header)
+        self._images.offer("confidence", array_to_image, result.confidence, "mono8", header)
 
     def publish_overlay(
         self, image: NDArray[np.uint8], result: Segmentation, header: Header, quality: int
     ) -> None:
         """Draw `result` on the RGB `image`, and publish it raw, as a JPEG, or both."""
         overlay = self._painter.draw(image, result)
-        if self._wants("overlay"):
-            self._publishers["overlay"].publish(array_to_image(overlay, "rgb8", header))
-        if self._wants("overlay/compressed"):
-            jpeg = rgb_to_jpeg(overlay, header, quality=quality)
-            self._publishers["overlay/compressed"].publish(jpeg)
+        self._images.offer("overlay", array_to_image, overlay, "rgb8", header)
+        self._images.offer("overlay/compressed", rgb_to_jpeg, overlay, header, quality=quality)
 
     def close(self) -> None:
         """Withdraw the topics."""
-        self.scene.close()
-        self.planner.close()
-        for publisher in self._publishers.values():
-            self._node.destroy_publisher(publisher)
-
-    def _wants(self, *names: str) -> bool:
-        return any(self._publishers[name].get_subscription_count() for name in names)
+        for outlets in (self._images, self.scene, self.planner):
+            outlets.close()

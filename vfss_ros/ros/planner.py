@@ -10,20 +10,26 @@ from vfss_ros.result import Segmentation
 from vfss_ros.ros import qos
 from vfss_ros.ros.clouds import points_to_cloud
 from vfss_ros.ros.images import array_to_image
+from vfss_ros.ros.outlets import Outlets
 from vfss_ros.ros.settings import NodeSettings
 from vfss_ros.spatial.ground import Floats
 from vfss_ros.spatial.groups import Grouping
 from vfss_ros.spatial.planning import planner_view
 
-TOPICS = {"mask": Image, "confidence": Image, "cloud": PointCloud2, "obstacles": PointCloud2}
+TOPICS = {
+    "mask": (Image, qos.RELIABLE),
+    "confidence": (Image, qos.RELIABLE),
+    "cloud": (PointCloud2, qos.RELIABLE),
+    "obstacles": (PointCloud2, qos.RELIABLE),
+}
 _HEAD_START = Duration(seconds=0.2)
 
 
-class PlannerOutputs:
+class PlannerOutputs(Outlets):
     """Publishes one camera's frames under `~/{prefix}planner`, in the groups of `grouping`."""
 
     def __init__(self, node: Node, prefix: str, grouping: Grouping) -> None:
-        self._node, self._grouping = node, grouping
+        self._grouping = grouping
         # The semantic layer crashes on a mask that comes before the names, so they go out first.
         self._labels = node.create_publisher(
             LabelInfo, f"~/{prefix}planner/label_info", qos.LATCHED
@@ -33,18 +39,11 @@ class PlannerOutputs:
         ]
         header = Header(stamp=node.get_clock().now().to_msg())
         self._labels.publish(LabelInfo(header=header, class_map=classes))
-        self._publishers = {
-            name: node.create_publisher(kind, f"~/{prefix}planner/{name}", qos.RELIABLE)
-            for name, kind in TOPICS.items()
-        }
+        super().__init__(node, f"{prefix}planner/", TOPICS)
         self._names_arrived = True
         if grouping.strangers:
             strangers = ", ".join(grouping.strangers)
             node.get_logger().warning(f"groups_file lists names that no lexicon has: {strangers}")
-
-    def wanted(self) -> bool:
-        """Whether a topic that carries frames has a subscriber."""
-        return any(publisher.get_subscription_count() for publisher in self._publishers.values())
 
     def publish(
         self, result: Segmentation, points: Floats | None, header: Header, settings: NodeSettings
@@ -61,14 +60,13 @@ class PlannerOutputs:
         # never answers is waited for once.
         patience = _HEAD_START if self._names_arrived else Duration()
         self._names_arrived = self._labels.wait_for_all_acked(patience)
-        for name, pixels in ("mask", view.groups), ("confidence", view.confidence):
-            if self._publishers[name].get_subscription_count():
-                self._publishers[name].publish(array_to_image(pixels, "mono8", header))
-        for name, cloud in ("cloud", view.points), ("obstacles", view.obstacles):
-            if cloud is not None and self._publishers[name].get_subscription_count():
-                self._publishers[name].publish(points_to_cloud(cloud, header))
+        self.offer("mask", array_to_image, view.groups, "mono8", header)
+        self.offer("confidence", array_to_image, view.confidence, "mono8", header)
+        if points is not None:
+            self.offer("cloud", points_to_cloud, view.points, header)
+            self.offer("obstacles", points_to_cloud, view.obstacles, header)
 
     def close(self) -> None:
         """Withdraw the topics."""
-        for publisher in self._labels, *self._publishers.values():
-            self._node.destroy_publisher(publisher)
+        super().close()
+        self._node.destroy_publisher(self._labels)

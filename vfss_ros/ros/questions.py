@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from vfss_ros.decoding import message_to_rgb
+from vfss_ros.decoding import message_to_rgb, stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.loaded import Loaded
-from vfss_ros.ros.messages import class_to_message, stamp_to_seconds
+from vfss_ros.ros.messages import class_to_message
 from vfss_ros.ros.regions import regions_to_message
 from vfss_ros.ros.services import Answer, Services
 from vfss_ros.ros.settings import to_parameter_value
@@ -61,10 +61,8 @@ class Questions:
         }
 
     def _segment(self, request: Segment.Request) -> Answer:
-        loaded, sent = (
-            self._loaded,
-            request.compressed if request.compressed.data else request.image,
-        )
+        loaded = self._loaded
+        sent = request.compressed if request.compressed.data else request.image
         result = loaded.stream.segment(message_to_rgb(sent), stamp_to_seconds(sent.header.stamp))
         loaded.announce()
         return {

@@ -21,18 +21,18 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
+from vfss_ros.decoding import stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.ros import outputs, planner, qos, scene
 from vfss_ros.ros.calibration import lens_to_info
 from vfss_ros.ros.images import array_to_image
-from vfss_ros.ros.messages import stamp_to_seconds
 from vfss_ros.spatial.lens import Lens
 
 FRAME = "camera"
 TOPICS = {
     **outputs.TOPICS,
     **scene.TOPICS,
-    **{f"planner/{name}": (kind, qos.RELIABLE) for name, kind in planner.TOPICS.items()},
+    **{f"planner/{name}": topic for name, topic in planner.TOPICS.items()},
     "planner/label_info": outputs.TOPICS["label_info"],
 }
 """Every output, with its type and quality of service."""
@@ -77,6 +77,15 @@ def spin_until(node: Node, condition: Callable[[], object], what: str, timeout: 
         if time.monotonic() > deadline:
             raise VfssError(f"waited {timeout:g} s in vain for {what}")
         rclpy.spin_once(node, timeout_sec=0.1)
+
+
+def await_node(
+    client: Node, process: subprocess.Popen[bytes], condition: Callable[[], object], what: str
+) -> None:
+    """Run `client` until `condition` holds, or `process` ends. A first start takes minutes."""
+    spin_until(client, lambda: process.poll() is not None or condition(), what, timeout=600)
+    if process.returncode is not None:
+        raise VfssError(f"the node stopped with exit code {process.returncode}, before {what}")
 
 
 def spin_for(node: Node, seconds: float) -> None:
@@ -166,7 +175,6 @@ class Timing:
 
     rate: float
     median_age: float
-    p95_age: float
     first_mask: float
 
 
@@ -191,9 +199,8 @@ class Listener:
         if len(self.ages) < 2:
             raise VfssError(f"timing takes two masks, but {len(self.ages)} came")
         first, last = self._arrivals[0], self._arrivals[-1]
-        median_age, p95_age = np.percentile(self.ages, [50, 95]).tolist()
         rate = (len(self.ages) - 1) / (last - first)
-        return Timing(rate, median_age, p95_age, first_mask=first - self._start)
+        return Timing(rate, float(np.median(self.ages)), first_mask=first - self._start)
 
     def close(self) -> None:
         """Unsubscribe."""

@@ -13,6 +13,7 @@ from vfss_ros.overlay import TINT
 from vfss_ros.result import Segmentation
 from vfss_ros.ros import qos
 from vfss_ros.ros.clouds import points_to_cloud
+from vfss_ros.ros.outlets import Outlets
 from vfss_ros.ros.regions import regions_to_markers, regions_to_message
 from vfss_ros.spatial.regions import find_regions
 from vfss_ros.spatial.resample import resample
@@ -24,19 +25,11 @@ TOPICS = {
 }
 
 
-class SceneOutputs:
-    """Publishes one camera's regions, markers and cloud. Each is made only for a subscriber."""
+class SceneOutputs(Outlets):
+    """Publishes one camera's regions, markers and cloud."""
 
     def __init__(self, node: Node, prefix: str = "") -> None:
-        self._node = node
-        self._publishers = {
-            name: node.create_publisher(kind, f"~/{prefix}{name}", profile)
-            for name, (kind, profile) in TOPICS.items()
-        }
-
-    def wanted(self, *names: str) -> bool:
-        """Whether any of these topics, or with no `names` any at all, has a subscriber."""
-        return any(self._publishers[name].get_subscription_count() for name in names or TOPICS)
+        super().__init__(node, prefix, TOPICS)
 
     def publish(
         self,
@@ -46,20 +39,13 @@ class SceneOutputs:
         header: Header,
     ) -> None:
         """Publish the frame `image`. Without `points` there are only regions, with no position."""
-        marked = points is not None and self.wanted("markers")
-        if marked or self.wanted("regions"):
+        if self.wanted("regions") or (points is not None and self.wanted("markers")):
             regions = find_regions(result, points)
-            if self.wanted("regions"):
-                self._publishers["regions"].publish(regions_to_message(regions, header))
-            if marked:
-                self._publishers["markers"].publish(regions_to_markers(regions, header))
-        if points is not None and self.wanted("cloud"):
-            self._publishers["cloud"].publish(_labelled_cloud(image, result, points, header))
-
-    def close(self) -> None:
-        """Withdraw the topics."""
-        for publisher in self._publishers.values():
-            self._node.destroy_publisher(publisher)
+            self.offer("regions", regions_to_message, regions, header)
+            if points is not None:
+                self.offer("markers", regions_to_markers, regions, header)
+        if points is not None:
+            self.offer("cloud", _labelled_cloud, image, result, points, header)
 
 
 def _labelled_cloud(

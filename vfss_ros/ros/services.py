@@ -8,7 +8,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
-from vfss_ros.ros.faults import explain
+from vfss_ros.errors import explain
 
 Answer = dict[str, Any]
 """The fields of a response, less `success`."""

@@ -10,10 +10,11 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage
 
 from vfss_ros.decoding import message_to_rgb
+from vfss_ros.errors import explain
 from vfss_ros.msg import Tag, Tags
 from vfss_ros.pipeline import Pipeline
 from vfss_ros.ros import qos
-from vfss_ros.ros.faults import Faults, explain
+from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.parameters import declare_settings
 from vfss_ros.ros.remote import HEARTBEAT, KEYFRAMES, TAGS
 from vfss_ros.ros.settings import NodeSettings

@@ -1,6 +1,7 @@
 """Checkpoints as their authors published them: found, and read without running their code."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -56,3 +57,10 @@ def read_tensors(path: Path) -> dict[str, torch.Tensor]:
         raise VfssError(
             f"{path} is damaged, or holds code as well as weights ({type(error).__name__})"
         ) from error
+
+
+def rename(key: str, replacements: Mapping[str, str]) -> str:
+    """Turn the authors' name of a weight into ours, by each regular expression in turn."""
+    for theirs, ours in replacements.items():
+        key = re.sub(theirs, ours, key)
+    return key

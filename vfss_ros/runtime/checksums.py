@@ -13,10 +13,9 @@ QUICK_BYTES = 300_000_000
 """A larger file would slow every start, so only a thorough check reads all of it."""
 
 
-def seal(path: Path) -> Path:
-    """Write the checksum of `path` beside it, as `sha256sum` does, and return that file."""
+def seal(path: Path) -> None:
+    """Write the checksum of `path` beside it, as `sha256sum` does."""
     _seal_of(path).write_text(f"{_digest(path, 'sha256')}  {path.name}\n", "utf-8")
-    return _seal_of(path)
 
 
 def verify(path: Path, *, thorough: bool) -> None:

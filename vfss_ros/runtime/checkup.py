@@ -15,8 +15,9 @@ from vfss_ros.errors import VfssError
 
 REINSTALL = f"run `{sys.executable} -m pip install PATH/TO/vfss_ros`"
 _LIBRARIES = (
-    *("PIL", "cv2", "filelock", "huggingface_hub", "matplotlib", "numpy", "platformdirs"),
-    *("pydantic", "safetensors", "sentencepiece", "threadpoolctl", "tqdm", "yaml"),
+    *("PIL", "cachetools", "cv2", "filelock", "huggingface_hub", "matplotlib", "mcap", "numpy"),
+    *("platformdirs", "pydantic", "rosbags", "safetensors", "scipy", "sentencepiece"),
+    *("threadpoolctl", "tqdm", "yaml"),
 )
 
 

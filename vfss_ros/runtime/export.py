@@ -3,7 +3,6 @@
 import logging
 import os
 import platform
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -43,9 +42,9 @@ def _convert(folder: Path, words: list[str]) -> Path:
         with FileLock(f"{folder}.lock"):
             if not has_files(folder, _FILES):
                 prune(spare=_SPARE_VERSIONS)
-                shutil.rmtree(folder, ignore_errors=True)
                 logging.getLogger(__name__).warning("Preparing %s, once", folder.name)
-                _export_in_child(folder, words)
+                with atomic_path(folder) as partial:
+                    _export_in_child(partial, words)
     except OSError as error:
         raise VfssError(
             f"{folder} is missing and cannot be written ({error.strerror}): set VFSS_CACHE to a "
@@ -56,18 +55,17 @@ def _convert(folder: Path, words: list[str]) -> Path:
 
 
 def _export_in_child(folder: Path, words: list[str]) -> None:
-    with atomic_path(folder) as partial:
-        child = subprocess.run(
-            [sys.executable, "-m", __name__, str(partial), *words],
-            cwd=PACKAGE_DATA.parents[1],
-            env=os.environ | {"VFSS_CACHE": str(cache_dir())},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if child.returncode:
-            cause = child.stderr.strip().rpartition("\n")[2] or f"exit code {child.returncode}"
-            raise VfssError(f"cannot prepare {folder.name}: {cause}")
+    child = subprocess.run(
+        [sys.executable, "-m", __name__, str(folder), *words],
+        cwd=PACKAGE_DATA.parents[1],
+        env=os.environ | {"VFSS_CACHE": str(cache_dir())},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if child.returncode:
+        cause = child.stderr.strip().rpartition("\n")[2] or f"exit code {child.returncode}"
+        raise VfssError(f"cannot prepare {folder.name}: {cause}")
 
 
 def _export(folder: str, factory: str, profile: str, batch: str) -> None:

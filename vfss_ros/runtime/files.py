@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from platformdirs import user_cache_path
 
@@ -36,10 +36,21 @@ def read_text(path: Path, max_bytes: int = 16 << 20) -> str:
 
 
 @contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, whose contents replace their namesakes in `folder` on success."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+        stage, replaced = (Path(mkdtemp(dir=temporary)) for _ in range(2))
+        yield stage
+        for path in sorted(stage.iterdir(), reverse=True):  # A checksum goes before its file.
+            target = folder / path.name
+            if path.is_dir() and target.is_dir():
+                target.rename(replaced / path.name)
+            path.replace(target)
+
+
+@contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a path to write, and move it to `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        partial = Path(folder, path.name)
-        yield partial
-        partial.replace(path)
+    """Yield a path to write, which takes the place of `path` only once it is whole."""
+    with staged(path.parent) as stage:
+        yield stage / path.name

@@ -76,5 +76,4 @@ def _copy(source: Path, target: Path) -> None:
     verify(source, thorough=True)
     with atomic_path(target) as partial:
         shutil.copyfile(source, partial)
-        checksum = seal(partial)
-        checksum.replace(target.with_name(checksum.name))
+        seal(partial)

@@ -1,7 +1,6 @@
 """The paper's segmenter: CAT-Seg, on CLIP or on the default backbone."""
 
 import functools
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +17,7 @@ from vfss_ros.networks.catseg.towers import Features, Towers
 from vfss_ros.runtime.checkpoints import Checkpoint
 from vfss_ros.runtime.engine import Held
 from vfss_ros.runtime.files import PACKAGE_DATA
+from vfss_ros.runtime.memo import Memo
 from vfss_ros.runtime.placement import placement
 from vfss_ros.runtime.profiles import TABLE_ROWS
 from vfss_ros.runtime.view import View
@@ -52,8 +52,7 @@ class CatSegSegmenter:
             torch.autocast, self._device.type, dtype, enabled=dtype != torch.float32
         )
         self._slides = not isinstance(self._model, ResidualCatSeg)
-        self._vectors: dict[str, Tensor] = {}
-        self._lock = threading.Lock()
+        self._vectors = Memo[Tensor](KEPT_PHRASES)
         if not self._model.towers:
             _ = kit.encoder
 
@@ -79,21 +78,8 @@ class CatSegSegmenter:
     def _read(self, phrases: Sequence[str]) -> Tensor:
         if not (towers := self._model.towers):
             return torch.tensor(self._kit.space.vectors_of(phrases), device=self._device)
-        with self._lock:
-            return self._recall(phrases, towers).to(self._device)
-
-    def _recall(self, phrases: Sequence[str], towers: Towers) -> Tensor:
-        """Embed only new phrases, and forget those that were asked for longest ago."""
-        kept = self._vectors
-        new = [phrase for phrase in dict.fromkeys(phrases) if phrase not in kept]
-        for start in range(0, len(new), _TEXT_BATCH):
-            batch = new[start : start + _TEXT_BATCH]
-            kept.update(zip(batch, map(torch.clone, towers.read(batch).cpu()), strict=True))
-        for phrase in phrases:
-            kept[phrase] = kept.pop(phrase)
-        for phrase in list(kept)[:-KEPT_PHRASES]:
-            del kept[phrase]
-        return torch.stack([kept[phrase] for phrase in phrases])
+        vectors = self._vectors.recall(phrases, functools.partial(_embed, towers))
+        return torch.stack([vectors[phrase] for phrase in phrases]).to(self._device)
 
     def _look(self, view: View) -> list[Features]:
         profile, towers = self._kit.profile, self._model.towers
@@ -109,20 +95,18 @@ class CatSegSegmenter:
         profile = self._kit.profile
         maps = sliding.blend(logits, _SKETCH) if self._slides else logits[0].sigmoid()
         best, winners = maps.max(0)
-        merit = winners.flatten().bincount(minlength=len(ids)) + (maps / (best + 1e-30)).amax(
-            (1, 2)
-        )
+        nearness = (maps / (best + 1e-30)).amax((1, 2))
+        merit = winners.flatten().bincount(minlength=len(ids)) + nearness
         chosen = merit.topk(min(len(ids), profile.slots - 1)).indices
         shares = F.adaptive_avg_pool2d(maps[chosen], profile.cells[::-1])
         shares = shares / shares.sum(0).clamp(min=1)
         margins = 1, profile.slots - 1 - len(chosen)
+        decode = functools.partial(self._decode, logits[:, chosen], size_wh)
         return Scores(
             grid=self._hold(F.pad(shares, (0, 0, 0, 0, *margins))[None]),
             ids=np.pad(ids[chosen.tolist()], margins),
             unnamed=1 - float(shares.sum(0).mean()),
-            decode=functools.partial(self._decode, logits[:, chosen], size_wh)
-            if self._slides
-            else None,
+            decode=decode if self._slides else None,
         )
 
     def _decode(self, logits: Tensor, size_wh: tuple[int, int], least: float) -> tuple[Held, Held]:
@@ -140,3 +124,10 @@ class CatSegSegmenter:
 
     def _hold(self, tensor: Tensor) -> Held:
         return self._kit.engine.put(tensor.cpu().numpy())
+
+
+def _embed(towers: Towers, phrases: list[str]) -> dict[str, Tensor]:
+    """Return vectors that own their memory, since a row would keep its whole batch alive."""
+    batches = (phrases[at : at + _TEXT_BATCH] for at in range(0, len(phrases), _TEXT_BATCH))
+    rows = (row.clone() for batch in batches for row in towers.read(batch).cpu())
+    return dict(zip(phrases, rows, strict=True))

@@ -5,10 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.kit import Kit
-from vfss_ros.runtime.blas import one_thread
+from vfss_ros.runtime.vectors import Vectors, one_thread, softmax, unit
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query, Scores
-from vfss_ros.vocabulary.embedding import Vectors, embed
+from vfss_ros.vocabulary.embedding import embed
 from vfss_ros.vocabulary.uses import understand
 
 _PRIOR = -1.0
@@ -43,8 +43,8 @@ class PhraseFinder:
         def query(view: View, earlier: Scores | None = None) -> Scores:  # noqa: ARG001
             with one_thread():
                 logits = engine.get(view.cells).astype(np.float32) @ vectors.T + priors
-            odds = np.exp(logits - logits.max(1, keepdims=True))
-            itself, names, others = (part.sum(1) for part in np.hsplit(odds, [len(own), asked]))
+            shares = np.hsplit(softmax(logits), [len(own), asked])
+            itself, names, others = (share.sum(1) for share in shares)
             evidence = np.maximum(itself, names)  # Their sum would count one thing twice.
             grid = np.zeros((1, slots, rows, columns), np.float32)
             grid[0, 1] = sure_regions((evidence / (evidence + others)).reshape(rows, columns))
@@ -62,11 +62,11 @@ class PhraseFinder:
         centre = rivals.vectors.mean(0)
         if not meaning.vague:
             own = space.vectors_of([meaning.text])
-            return own, _unit(rivals.vectors - centre) @ _unit(own[0] - centre) > _TWIN
+            return own, unit(rivals.vectors - centre) @ unit(own[0] - centre) > _TWIN
         # So do all descriptions, and it leads to such names as `trash`.
         own, blank = np.split(embed([meaning.text, "something"], self._engine), 2)
-        texts, vagueness = np.concatenate([own, rivals.vectors]) - centre, _unit(blank - centre)
-        texts = _unit(texts - texts @ vagueness.T @ vagueness)
+        texts, vagueness = np.concatenate([own, rivals.vectors]) - centre, unit(blank - centre)
+        texts = unit(texts - texts @ vagueness.T @ vagueness)
         likeness = texts[1:] @ texts[0]
         return own, likeness > max(_NEARLY_BEST * likeness.max(), _UNRELATED)
 
@@ -76,7 +76,3 @@ def sure_regions(chances: NDArray[np.float32]) -> NDArray[np.float32]:
     _, regions = cv2.connectedComponents((chances > _POSSIBLE).astype(np.uint8))
     sure = cv2.GaussianBlur(chances, (3, 3), 0.5) > _SURE
     return chances * np.isin(regions, regions[sure])
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-6))

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from vfss_ros.spatial.resample import nearest_index, resample
+
 MAX_PIXELS = 160 * 120
 """Two masks and two clouds of this size fit the 512 KiB of Fast DDS's default shared memory."""
 _FAR = 1000  # Metres.
@@ -32,25 +34,16 @@ def pick_pixels(
         )
         distance = down[:, None] + across
     else:
-        urgency, distance = (
-            _resize(image, height, width) for image in (urgency, np.fmin(depth, _FAR - 1))
-        )
+        shape = height, width
+        urgency, distance = resample(urgency, shape), resample(np.fmin(depth, _FAR - 1), shape)
     rows, columns = _least_of_each_block(distance - urgency * np.float32(_FAR), side)
 
     def pick(image: NDArray[Any]) -> NDArray[Any]:
-        own_height, own_width = image.shape[:2]
-        index = rows * own_height // height * own_width + columns * own_width // width
+        own_rows, own_columns = map(nearest_index, (rows, columns), (height, width), image.shape)
+        index = own_rows * image.shape[1] + own_columns
         return np.asarray(image.reshape(-1, *image.shape[2:]).take(index, axis=0))
 
     return pick
-
-
-def _resize(image: NDArray[Any], height: int, width: int) -> NDArray[Any]:
-    """Enlarge by the very arithmetic of `pick`, which OpenCV's rounding would differ from."""
-    for axis, size in (1, width), (0, height):
-        if image.shape[axis] != size:
-            image = image.take(np.arange(size) * image.shape[axis] // size, axis)
-    return image
 
 
 def _least_of_each_block(

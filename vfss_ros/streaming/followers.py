@@ -117,10 +117,8 @@ class Tracker:
 
     def memorise(self, view: View, query: Query, picture: Picture, memory: Memory | None) -> Memory:
         """Score the keyframe, in favour of what was tracked to it, so that ties do not flicker."""
-        engine, fresh = (
-            self._parts.engine,
-            self._remember(view, query(view, memory.source if memory else None)),
-        )
+        engine, before = self._parts.engine, memory.source if memory else None
+        fresh = self._remember(view, query(view, before))
         scores, tracked = engine.get(fresh.scores)[0], engine.get(picture.scores)
         steady = favour(scores, fresh.ids, tracked, picture.ids)
         return replace(fresh, scores=engine.put(steady[None]))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from vfss_ros.errors import VfssError
+from vfss_ros.errors import VfssError, explain
 from vfss_ros.parts import Parts, Picture
 from vfss_ros.result import Segmentation, StreamStatus
 from vfss_ros.runtime.engine import Image
@@ -192,8 +192,7 @@ class Stream:
             camera.schedule.wake()
 
     def _count_failure(self, error: Exception) -> None:
-        kind = "" if isinstance(error, VfssError) else f"{type(error).__name__}: "
-        self._last_error = f"{kind}{error}"
+        self._last_error = explain(error)
         self._errors += 1
 
     @contextmanager

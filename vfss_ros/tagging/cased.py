@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from vfss_ros.kit import Kit
-from vfss_ros.runtime.blas import one_thread
+from vfss_ros.runtime.vectors import Vectors, one_thread, softmax, unit
 from vfss_ros.runtime.view import View
 from vfss_ros.tagging.database import Database, is_term
-from vfss_ros.tagging.lexicon import NAME_COST, explain
+from vfss_ros.tagging.lexicon import NAME_COST, assign_names
 from vfss_ros.tagging.nouns import as_tag, find_nouns, noun_of
-from vfss_ros.vocabulary.embedding import Vectors
 from vfss_ros.vocabulary.registry import Tag
 
 NEIGHBOURS = 10
@@ -48,7 +47,7 @@ class CasedTagger:
                 return []
             names = list(found)
             logits = cells @ self._space.vectors_of(names).T + self._space.priors_of(names)
-        winners = explain(logits, NAME_COST * len(cells))
+        winners = assign_names(logits, NAME_COST * len(cells))
         return [found[names[column]] for column, _ in Counter(winners.tolist()).most_common()]
 
     def _search(self, looks: Vectors) -> dict[str, Tag]:
@@ -63,9 +62,9 @@ class CasedTagger:
             if not nouns:
                 continue
             table = np.stack([vectors[noun] for noun in nouns])
-            centroid = _unit(database.vectors[rows].mean(0))
-            by_image = _softmax(table @ look + space.priors_of(nouns))
-            by_text = _softmax(_CENTROID_SHARPNESS * table @ centroid)
+            centroid = unit(database.vectors[rows].mean(0))
+            by_image = softmax(table @ look + space.priors_of(nouns))
+            by_text = softmax(_CENTROID_SHARPNESS * table @ centroid)
             scores = IMAGE_WEIGHT * by_image + (1 - IMAGE_WEIGHT) * by_text
             tag = as_tag(nouns[scores.argmax()], space.entry, min(1.0, float(scores.max())))
             if space.entry(tag.name) and not tag.fine_name:
@@ -93,7 +92,7 @@ def regions(cells: Vectors, count: int, rounds: int = 6) -> Vectors:
 
     It starts from the cells least like each other, so a small thing gets a cluster of its own.
     """
-    directions = _unit(cells - cells.mean(0))
+    directions = unit(cells - cells.mean(0))
     seeds, likeness = [0], directions @ directions[0]
     for _ in range(count - 1):
         seeds.append(int(likeness.argmin()))
@@ -102,14 +101,5 @@ def regions(cells: Vectors, count: int, rounds: int = 6) -> Vectors:
     for _ in range(rounds):
         nearest = (directions @ centres.T).argmax(1)
         members = (np.unique(nearest)[:, None] == nearest).astype(np.float32)
-        centres = _unit(members @ directions)
+        centres = unit(members @ directions)
     return np.asarray(members @ cells / members.sum(1, keepdims=True))
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
-
-
-def _softmax(logits: Vectors) -> Vectors:
-    odds = np.exp(logits - logits.max())
-    return np.asarray(odds / odds.sum())

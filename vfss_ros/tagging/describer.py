@@ -1,10 +1,11 @@
 """Richer text for the segmenter: a caption of the image, or adjectives for its names."""
 
 import re
-import threading
 from collections.abc import Sequence
+from functools import partial
 
 from vfss_ros.runtime.engine import Engine, Image
+from vfss_ros.runtime.memo import Memo
 from vfss_ros.settings import Settings
 from vfss_ros.tagging.language_model import language_model
 from vfss_ros.tagging.words import english
@@ -34,8 +35,7 @@ class Describer:
         self._model = language_model(settings.vlm_model, engine)
         tokens = self._model.tokens_of(sorted(english().adjectives))
         self._words, self._tokens = list(tokens), list(tokens.values())
-        self._remembered: Adjectives = {}
-        self._lock = threading.Lock()
+        self._of_classes = Memo[tuple[str, ...]](MAX_REMEMBERED)
 
     def describe(self, image: Image, names: Sequence[str]) -> Wording:
         """Return the words for `image`. Names that `vlm_seconds` does not reach stay plain."""
@@ -47,17 +47,10 @@ class Describer:
         # A colour for a person is read as one of skin, and would hide everyone else.
         names = [name for name in names if name not in english().people]
         if self._text == "class_adjectives":
-            found = self._recall(names)
+            found = self._of_classes.recall(names, partial(self._ask, None, _OF_A_CLASS))
         else:
             found = self._ask(image, _OF_AN_INSTANCE, names)
         return Wording(adjectives={name: found[name] for name in names if found.get(name)})
-
-    def _recall(self, names: Sequence[str]) -> Adjectives:
-        with self._lock:
-            new = [name for name in names if name not in self._remembered]
-            found = self._remembered | self._ask(None, _OF_A_CLASS, new)
-            self._remembered = dict(list(found.items())[-MAX_REMEMBERED:])
-            return found
 
     def _ask(
         self, image: Image | None, prompt: tuple[str, str], names: Sequence[str]
@@ -67,9 +60,8 @@ class Describer:
         for name, logits in zip(names, steps, strict=False):
             chances, rows = logits.softmax(0)[self._tokens].sort(descending=True)
             likely = [self._words[row] for row in rows[chances >= _LEAST_PROBABILITY]]
-            found[name] = tuple(word for word in likely if word not in name.split())[
-                :MAX_ADJECTIVES
-            ]
+            telling = [word for word in likely if word not in name.split()]
+            found[name] = tuple(telling[:MAX_ADJECTIVES])
         return found
 
 

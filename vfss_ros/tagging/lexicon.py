@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.kit import Kit
-from vfss_ros.runtime.blas import one_thread
+from vfss_ros.runtime.vectors import one_thread, softmax
 from vfss_ros.runtime.view import View
 from vfss_ros.vocabulary.registry import Tag
 from vfss_ros.vocabulary.space import RIVAL_MARGIN
@@ -31,9 +31,8 @@ class LexiconTagger:
         cells = self._engine.get(view.cells).astype(np.float32)
         with one_thread():
             logits = cells @ self._vectors.T + self._priors
-        winners = explain(logits, NAME_COST * len(cells))
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        belief = odds[np.arange(len(cells)), winners] / odds.sum(1)
+        winners = assign_names(logits, NAME_COST * len(cells))
+        belief = softmax(logits)[np.arange(len(cells)), winners]
         columns, areas = np.unique(winners[winners < len(space.names)], return_counts=True)
         tags = []
         for column in columns[np.argsort(-areas, kind="stable")]:
@@ -43,7 +42,7 @@ class LexiconTagger:
         return tags
 
 
-def explain(logits: NDArray[np.float32], cost: float) -> NDArray[np.intp]:
+def assign_names(logits: NDArray[np.float32], cost: float) -> NDArray[np.intp]:
     """Return a column for each row of `logits`, where every column in use is worth `cost`.
 
     A name's worth is what its region would lose by going to the runners-up. So a second name for

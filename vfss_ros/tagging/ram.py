@@ -1,11 +1,9 @@
 """The paper's tagger, RAM++: 4,585 tags, each with a threshold of its own."""
 
-import hashlib
 from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 from typing import TypeVar
-from urllib.request import urlopen
 
 import numpy as np
 import torch
@@ -16,7 +14,7 @@ from vfss_ros.kit import Kit
 from vfss_ros.networks.ram.model import SIDE
 from vfss_ros.networks.ram.weights import load_ram
 from vfss_ros.runtime.checkpoints import Checkpoint
-from vfss_ros.runtime.files import atomic_path, cache_dir, read_text
+from vfss_ros.runtime.files import cache_dir, read_text
 from vfss_ros.runtime.placement import placement
 from vfss_ros.runtime.store import find
 from vfss_ros.runtime.view import View
@@ -80,24 +78,17 @@ def _fetch_lists() -> Path:
     folder = cache_dir() / _KEPT
     missing = [name for name in LISTS_SHA256 if not (folder / name).is_file()]
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         for name in missing:
-            _download(folder / name)
-    except (OSError, HTTPException) as error:
+            url, checksum = f"{LISTS_URL}/{name}", LISTS_SHA256[name]
+            torch.hub.download_url_to_file(url, str(folder / name), checksum, progress=False)
+    except (OSError, HTTPException, RuntimeError) as error:
         urls = " and ".join(f"{LISTS_URL}/{name}" for name in missing)
         raise VfssError(
             f"RAM's tag lists are not on disk and could not be downloaded ({error}): "
             f"save {urls} in {folder}, or beside the checkpoint"
         ) from error
     return folder
-
-
-def _download(path: Path) -> None:
-    with urlopen(f"{LISTS_URL}/{path.name}", timeout=30) as response:
-        content = response.read(MAX_LIST_BYTES)
-    if hashlib.sha256(content).hexdigest() != LISTS_SHA256[path.name]:
-        raise OSError(f"{path.name} arrived with another checksum")
-    with atomic_path(path) as partial:
-        partial.write_bytes(content)
 
 
 def _read_tags(names_path: Path, thresholds_path: Path) -> tuple[list[str], torch.Tensor]:

@@ -1,1 +1,1 @@
-"""Fitting the two small networks that ship with the package."""
+"""Fitting the head, the tracker and CAT-Seg to COCO-Stuff."""

@@ -64,10 +64,8 @@ class HeadLoss(nn.Module):
         self.priors = nn.Buffer(
             torch.tensor(space.priors / BOLDNESS - _UNSEEN_HANDICAP * unseen).float()
         )
-        self.columns, self.unseen = (
-            nn.Buffer(torch.tensor(columns)),
-            nn.Buffer(torch.tensor(unseen)),
-        )
+        self.columns = nn.Buffer(torch.tensor(columns))
+        self.unseen = nn.Buffer(torch.tensor(unseen))
 
     def forward(self, labels: Tensor, *parts: Tensor) -> Tensor:
         """Return the mean loss of a batch of `_draw`."""

@@ -16,9 +16,8 @@ from vfss_ros.runtime.engine import Engine, Graph, Network, available_cores
 from vfss_ros.runtime.files import PACKAGE_DATA, atomic_path
 from vfss_ros.runtime.models import SIGLIP
 from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_TOKENS
+from vfss_ros.runtime.vectors import Vectors
 from vfss_ros.vocabulary.vector_cache import VectorCache
-
-Vectors = NDArray[np.float32]
 
 SHIPPED = PACKAGE_DATA / "lexicon.npz"
 TEXT_TOWER = Graph("text.TextTower")

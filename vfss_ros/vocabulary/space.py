@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from vfss_ros.runtime.engine import Engine
-from vfss_ros.vocabulary.embedding import Vectors, embed
+from vfss_ros.runtime.vectors import Vectors, softmax, unit
+from vfss_ros.vocabulary.embedding import embed
 from vfss_ros.vocabulary.lexicon import DEFAULT_RANK, Entry
 
 _RANK_PRIORS = {1: 0.0, 2: -1.0, 3: -4.3}
@@ -76,8 +77,7 @@ class NameSpace:
         family = self._families[name]
         logits = self._entry_vectors[family] @ region + np.log(_weights(len(family)))
         best = self._entries[family[logits.argmax()]]
-        share = 1 / np.exp(logits - logits.max()).sum()
-        return best.name if best.relation == "kind" and share > _CLEAR else ""
+        return best.name if best.relation == "kind" and softmax(logits).max() > _CLEAR else ""
 
 
 def _weights(count: int) -> Vectors:
@@ -86,5 +86,4 @@ def _weights(count: int) -> Vectors:
 
 
 def _pool(family: Vectors) -> Vectors:
-    total = _weights(len(family)) @ family
-    return np.asarray(total / np.linalg.norm(total), np.float32)
+    return unit(_weights(len(family)) @ family)

@@ -1,17 +1,18 @@
 """Vectors that were computed before: the latest in memory, and more on disk. Both are bounded."""
 
 import hashlib
+import os
 import threading
-from collections import OrderedDict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from cachetools import LRUCache
 
 from vfss_ros.runtime.files import atomic_path, cache_dir
 from vfss_ros.runtime.profiles import DIMENSIONS
+from vfss_ros.runtime.vectors import Vectors
 
 IN_MEMORY = 2048
 ON_DISK = 20_000
@@ -22,18 +23,18 @@ class VectorCache:
     """Unit vectors by their text. A damaged file, or a folder that cannot be written, is a miss."""
 
     def __init__(self) -> None:
-        self._latest: OrderedDict[str, NDArray[np.float32]] = OrderedDict()
+        self._latest: LRUCache[str, Vectors] = LRUCache(IN_MEMORY)
         self._lock = threading.Lock()
 
-    def get(self, text: str) -> NDArray[np.float32] | None:
+    def get(self, text: str) -> Vectors | None:
         """Return the vector of `text`, if it is known."""
-        vector = self._latest.get(text)
-        if vector is None and (vector := _read(_file(text))) is None:
-            return None
-        self._hold({text: vector})
+        with self._lock:
+            vector = self._latest.get(text)
+        if vector is None and (vector := _read(_file(text))) is not None:
+            self._hold({text: vector})
         return vector
 
-    def update(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
+    def update(self, vectors: Mapping[str, Vectors]) -> None:
         """Keep `vectors`, in place of those that have gone unused the longest."""
         self._hold(vectors)
         with suppress(OSError):
@@ -42,20 +43,17 @@ class VectorCache:
                     partial.write_bytes(vector.tobytes())
             _prune(cache_dir() / "names")
 
-    def _hold(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
+    def _hold(self, vectors: Mapping[str, Vectors]) -> None:
         with self._lock:
-            for text, vector in vectors.items():
-                self._latest[text] = vector.copy()  # A row would keep its whole batch alive.
-                self._latest.move_to_end(text)
-            while len(self._latest) > IN_MEMORY:
-                self._latest.popitem(last=False)
+            # A row would keep its whole batch alive.
+            self._latest.update({text: vector.copy() for text, vector in vectors.items()})
 
 
 def _file(text: str) -> Path:
     return cache_dir() / "names" / hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _read(path: Path) -> NDArray[np.float32] | None:
+def _read(path: Path) -> Vectors | None:
     try:
         vector = np.fromfile(path, np.float32, DIMENSIONS)
     except OSError:
@@ -68,8 +66,8 @@ def _read(path: Path) -> NDArray[np.float32] | None:
 
 def _prune(folder: Path) -> None:
     """Delete a tenth too many, so that few calls have to date every file."""
-    files = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    if len(files) > ON_DISK:
-        files.sort(key=lambda path: path.stat().st_mtime_ns, reverse=True)
-        for path in files[ON_DISK * 9 // 10 :]:
+    names = [name for name in os.listdir(folder) if name[0] != "."]  # noqa: PTH208 (paths are slow)
+    if len(names) > ON_DISK:
+        newest_first = sorted(map(folder.joinpath, names), key=os.path.getmtime, reverse=True)
+        for path in newest_first[ON_DISK * 9 // 10 :]:
             path.unlink()

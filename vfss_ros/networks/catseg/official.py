@@ -1,11 +1,10 @@
 """The keys of CAT-Seg's official checkpoints, turned into ours."""
 
-import re
-
 import torch
 from torch import Tensor
 
 from vfss_ros.networks.catseg.architecture import ARCHITECTURES, BackboneName
+from vfss_ros.runtime.checkpoints import rename
 
 _CLIP = "sem_seg_head.predictor.clip_model."
 _RENAMES = {
@@ -47,13 +46,11 @@ def official_backbone(stored: dict[str, Tensor]) -> BackboneName | None:
 
 def convert(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """Return a state dict for `CatSeg`. A key that is not known keeps its name."""
-    state = {}
-    for key, value in stored.items():
-        name = key
-        for pattern, replacement in _RENAMES.items():
-            name = re.sub(pattern, replacement, name)
-        if not name.endswith(".shifted.attn_mask"):  # It follows from the size of the grid.
-            state[name] = value.float()
+    state = {
+        rename(key, _RENAMES): value.float()
+        for key, value in stored.items()
+        if not key.endswith(".block_2.attn_mask")  # It follows from the size of the grid.
+    }
     for stem in [name.removesuffix("q_proj_weight") for name in state if "q_proj_weight" in name]:
         thirds = [f"{stem}{part}_proj_weight" for part in "qkv"]
         if all(name in state for name in thirds):

@@ -1,19 +1,18 @@
 """A checkpoint in its authors' layout, loaded into our network."""
 
 import logging
-import re
 from pathlib import Path
 
 from timm.models.swin_transformer import checkpoint_filter_fn
 
 from vfss_ros.errors import VfssError
 from vfss_ros.networks.ram.model import RamPlus, Sizes
-from vfss_ros.runtime.checkpoints import read_tensors
+from vfss_ros.runtime.checkpoints import read_tensors, rename
 
 SIZES = Sizes()
 
 _SWIN = "visual_encoder."
-_RENAMED = {
+_RENAMES = {
     r"^image_proj": "project_image",
     r"^label_embed": "descriptions",
     r"^reweight_scale": "log_sharpness",
@@ -33,7 +32,7 @@ def load_ram(path: Path, tags: int) -> RamPlus:
     """Return the network in `path`, which must hold every weight of one with `tags` tags."""
     model, stored = RamPlus(tags, SIZES), read_tensors(path)
     swin = {key.removeprefix(_SWIN): stored[key] for key in stored if key.startswith(_SWIN)}
-    state = {_rename(key): stored[key] for key in stored if not key.startswith(_SWIN)}
+    state = {rename(key, _RENAMES): stored[key] for key in stored if not key.startswith(_SWIN)}
     refusal = f"{path} is not RAM++ on Swin-L with {tags} tags"
     try:  # timm moves each downsampling to the next stage, and drops the masks that it computes.
         state |= {f"swin.{k}": v for k, v in checkpoint_filter_fn(swin, model.swin).items()}
@@ -47,9 +46,3 @@ def load_ram(path: Path, tags: int) -> RamPlus:
     if spare := model.load_state_dict(state, strict=False, assign=True).unexpected_keys:
         logging.getLogger(__name__).warning("%s holds unused weights: %s", path, ", ".join(spare))
     return model.eval()
-
-
-def _rename(key: str) -> str:
-    for theirs, ours in _RENAMED.items():
-        key = re.sub(theirs, ours, key)
-    return key
