@@ -6,11 +6,14 @@ from threading import Event
 import numpy as np
 import pytest
 from rclpy.publisher import Publisher
+from sensor_msgs.msg import Image
+from skimage.data import chelsea
 
 from vfss_ros.decoding import image_to_array
+from vfss_ros.ros import qos
 from vfss_ros.ros.dispatcher import Dispatcher
 from vfss_ros.ros.loaded import Loaded
-from vfss_ros.ros.rig import Listener, Player, spin_until
+from vfss_ros.ros.rig import Listener, Player, camera_frames, spin_for, spin_until
 from vfss_ros.ros.settings import NodeSettings
 from vfss_ros.tagging.lexicon import LexiconTagger
 
@@ -92,7 +95,7 @@ def test_a_model_that_is_slower_than_the_camera_skips_to_the_newest_frame(
 ):
     stamps, release = [], Event()
 
-    def stall(frames):
+    def stall(frames, _):
         stamps.extend(stamp for _, stamp in frames.values())
         release.wait(60)
         return {}
@@ -105,3 +108,22 @@ def test_a_model_that_is_slower_than_the_camera_skips_to_the_newest_frame(
     spin_until(client, lambda: len(stamps) > 1, "the next frame")
     assert stamps[1] - stamps[0] > 0.9
     assert not listener.ages
+
+
+def test_each_frame_of_a_slow_camera_gets_one_mask_with_its_own_names(
+    client, loaded, listener, garage
+):
+    camera = client.create_publisher(Image, "image", qos.RELIABLE)
+    with closing(Dispatcher(client, loaded)):
+        spin_until(client, camera.get_subscription_count, "the camera to be read")
+        spin_for(client, 0.5)
+        scenes = {"cat": chelsea(), "motorcycle": garage}
+        for count, (name, image) in enumerate(scenes.items(), 1):
+            camera.publish(*camera_frames([image]))
+            spin_until(client, lambda count=count: len(listener.ages) == count, "its mask")
+            mask = image_to_array(listener.latest["mask"])
+            ids = [known.id for known in loaded.stream.vocabulary.classes if known.name == name]
+            assert np.isin(mask, ids).mean() > 0.2
+            spin_for(client, 0.5 + 2 * loaded.stream.status.stage_seconds["keyframe"])
+            assert len(listener.ages) == count
+    client.destroy_publisher(camera)

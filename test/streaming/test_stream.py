@@ -99,6 +99,20 @@ def test_frames_go_on_while_the_tagger_is_stuck_and_after_it_fails(pipeline, mon
         until(stream, GARAGE, lambda result: named(result, "motorcycle").any())
 
 
+def test_only_a_slow_cameras_new_scene_waits_for_its_keyframe(pipeline, monkeypatch):
+    def give(image, pause):
+        monkeypatch.setattr("vfss_ros.streaming.stream.PAUSE", pause)
+        return stream.process_batch({"": (image, 0.0)}, {"": ready.set})[""]
+
+    ready = threading.Event()
+    with pipeline.stream(live=True) as stream:
+        assert give(CAT, pause=0) is None
+        assert ready.wait(60)
+        assert named(stream.process(CAT, 0.0), "cat").mean() > 0.7
+        time.sleep(0.25)
+        assert (give(GARAGE, pause=600).mask == 0).mean() > 0.5
+
+
 class SlowTagger:
     """Says what the test puts in its mouth, once it has."""
 

@@ -35,6 +35,7 @@ class Frame(NamedTuple):
     header: Header
     stamp: float
     taken: float
+    retried: bool = False
 
 
 class Channel:
@@ -44,6 +45,7 @@ class Channel:
         self.name, self.outputs = name, loaded.outputs[name]
         self._node, self._loaded, self._on_frame = node, loaded, on_frame
         self._waiting: deque[Image | CompressedImage] = deque(maxlen=1)
+        self._retries: deque[Frame] = deque(maxlen=1)
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
         self._asked = -math.inf
@@ -75,8 +77,9 @@ class Channel:
 
     def take(self) -> Frame | None:
         """Decode the frame that waits, if there is one and it is sound. Call it from one thread."""
+        retry = self._retries.pop() if self._retries else None
         if not self._waiting:
-            return None
+            return retry._replace(retried=True) if retry and retry is self._newest else None
         message = self._waiting.pop()
         try:
             check_image(image := message_to_rgb(message))
@@ -88,6 +91,11 @@ class Channel:
             frame = self._newest = Frame(image, message.header, stamp, time.monotonic())
             self._arrived.notify_all()
         return frame
+
+    def retry(self, frame: Frame) -> None:
+        """Have `frame` taken once more, unless a later one has come by then."""
+        self._retries.append(frame)
+        self._on_frame()
 
     def newest(self) -> Frame:
         """Return the newest frame, and wake the camera for it if need be."""

@@ -91,7 +91,12 @@ class Dispatcher:
     def _segment(self) -> None:
         frames = {name: frame for name, each in self._channels.items() if (frame := each.take())}
         batch = {name: (frame.image, frame.stamp) for name, frame in frames.items()}
-        for name, result in self._loaded.stream.process_batch(batch).items():
+        retries = {
+            name: partial(self._channels[name].retry, frame)
+            for name, frame in frames.items()
+            if not frame.retried
+        }
+        for name, result in self._loaded.stream.process_batch(batch, retries).items():
             if result is not None:
                 channel, frame = self._channels[name], frames[name]
                 channel.publish_labels(frame, result)

@@ -1,5 +1,6 @@
 """The frames of one or more cameras, labelled with ids that last."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,11 +19,13 @@ from vfss_ros.streaming.names import Names, Sighting
 from vfss_ros.streaming.schedule import Schedule
 from vfss_ros.streaming.stills import locate, segment
 from vfss_ros.streaming.watch import Watch
-from vfss_ros.streaming.worker import Worker
+from vfss_ros.streaming.worker import Job, Worker
 from vfss_ros.vocabulary.registry import Vocabulary
 
 RECENT = 1.5
 """Seconds for which a keyframe answers questions about a view that has changed since."""
+PAUSE = 0.25
+"""Seconds without a frame, at least, after which a camera counts as slow."""
 
 
 @dataclass
@@ -35,6 +38,7 @@ class _Camera:
     sighting: Sighting | None = None
     keyframe: tuple[View, float] | None = None
     memory: Any = None
+    answered: float = -math.inf
 
 
 class Stream:
@@ -91,20 +95,28 @@ class Stream:
         return self.process_batch({camera: (image, stamp)})[camera]
 
     def process_batch(
-        self, frames: Mapping[str, tuple[Image, float]]
+        self, frames: Mapping[str, tuple[Image, float]], retries: Mapping[str, Job] | None = None
     ) -> dict[str, Segmentation | None]:
-        """Do what `process` does, for an image and a stamp from each of several cameras."""
-        cameras = [self._camera(name) for name in frames]
+        """Do what `process` does, for an image and a stamp from each of several cameras.
+
+        A slow camera has time to wait for its keyframe. In a live stream, a new scene from one
+        that is in `retries` gives None, and that job runs once the frame is worth giving again.
+        """
+        cameras, retries = [self._camera(name) for name in frames], retries or {}
         memories = [camera.memory for camera in cameras]
         least = self._settings.min_confidence
+        slow_since = time.monotonic() - max(PAUSE, self._seconds.get("keyframe", 0))
         with self._timed("segment"):
             views = [self._parts.kit.view(image) for image, _ in frames.values()]
             pictures = self._follower.paint(views, memories, least)
         rows = zip(cameras, views, frames.values(), memories, pictures, strict=True)
-        return {
-            camera.name: self._answer(camera, view, stamp, picture, named=memory is not None)
-            for camera, view, (_, stamp), memory, picture in rows
-        }
+        results = {}
+        for camera, view, (_, stamp), memory, picture in rows:
+            retry = retries.get(camera.name) if camera.answered < slow_since else None
+            results[camera.name] = self._answer(camera, view, stamp, picture, memory, retry)
+            if camera.name in retries:
+                camera.answered = time.monotonic()
+        return results
 
     def segment(self, image: Image, stamp: float = 0.0) -> Segmentation:
         """Label a still with this stream's models and ids, and leave its cameras as they are."""
@@ -150,9 +162,15 @@ class Stream:
         return self._cameras[name]
 
     def _answer(
-        self, camera: _Camera, view: View, stamp: float, picture: Picture, *, named: bool
+        self,
+        camera: _Camera,
+        view: View,
+        stamp: float,
+        picture: Picture,
+        memory: Any,
+        retry: Job | None,
     ) -> Segmentation | None:
-        """Start a keyframe if one is due, and finish `picture` if it has been `named`."""
+        """Start a keyframe if one is due, and finish `picture`, which was painted from `memory`."""
         # A live camera's stamps may stall or jump. A recording's are all the time it has.
         now, settings = time.monotonic() if self._live else stamp, self._settings
         camera.watch.see(view.glance, now)
@@ -161,12 +179,15 @@ class Stream:
         keyframe = partial(self._keyframe, camera, view, picture, stamp)
         busy = self._live and self._keyframer.renew(keyframe, camera.name)
         if not busy and camera.schedule.claim(view.glance, picture.novelty, settings, now):
-            if self._live:
-                self._keyframer.offer(keyframe, camera.name)
-            else:
+            if not self._live:
                 keyframe()
                 (picture,) = self._follower.paint([view], [camera.memory], settings.min_confidence)
-        if self._live and not named:
+            elif retry and (memory is None or picture.novelty >= settings.scene_change):
+                self._keyframer.offer(partial(_then, keyframe, retry), camera.name)
+                return None
+            else:
+                self._keyframer.offer(keyframe, camera.name)
+        if self._live and memory is None:
             return None
         with self._timed("enlarge"):
             return self._parts.finish(view, picture, self.vocabulary)
@@ -200,3 +221,10 @@ class Stream:
         start = time.perf_counter()
         yield
         self._seconds[stage] = time.perf_counter() - start
+
+
+def _then(first: Job, second: Job) -> None:
+    try:
+        first()
+    finally:
+        second()
