@@ -17,7 +17,7 @@ from vfss_ros.streaming import stills
 from vfss_ros.streaming.names import Names
 from vfss_ros.streaming.stream import Stream
 from vfss_ros.tagging.tagger import Tagger
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, built_in_entries, read_lexicon
 from vfss_ros.vocabulary.registry import Tag
 from vfss_ros.vocabulary.space import NameSpace
 
@@ -32,7 +32,8 @@ class Pipeline:
         if settings.cores:
             confine(settings.cores)
         files = filter(None, (settings.lexicon or DEFAULT_LEXICON, settings.extra_names))
-        self._entries = read_lexicon(*(Path(file).expanduser() for file in files))
+        paths = [Path(file).expanduser() for file in files]
+        self._own_entries = read_lexicon(*paths) if paths != [DEFAULT_LEXICON] else ()
         self._engine = engine or open_engine(settings.device)
         self._loaded: dict[tuple[str, bool], Parts] = {}
         self._last_still: tuple[Image, View] | None = None
@@ -78,9 +79,8 @@ class Pipeline:
     @functools.cached_property
     def space(self) -> NameSpace:
         """The lexicon as vectors."""
-        custom = self.settings.lexicon or self.settings.extra_names
-        built_in = NameSpace(read_lexicon(DEFAULT_LEXICON), self._engine) if custom else None
-        return NameSpace(self._entries, self._engine, built_in)
+        built_in, own = NameSpace(built_in_entries(), self._engine), self._own_entries
+        return NameSpace(own, self._engine, built_in) if own else built_in
 
     def _parts(self, usual_profile: str, *, live: bool) -> Parts:
         name = usual_profile if self.settings.profile == "auto" else self.settings.profile

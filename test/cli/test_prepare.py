@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import socket
 import subprocess
@@ -46,18 +48,10 @@ def robot(tmp_path, port):
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
     Image.fromarray(data.chelsea()).save(tmp_path / "cat.png")
-    kept = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH")
+    kept = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "ROS_LOCALHOST_ONLY")
     variables = {name: os.environ[name] for name in kept if name in os.environ}
     variables |= {"HOME": tmp_path, "HF_HOME": tmp_path, "HF_ENDPOINT": f"http://127.0.0.1:{port}"}
-    trace = [
-        "strace",
-        "-fqq",
-        "--seccomp-bpf",
-        "-e",
-        "connect,sendto,sendmsg,sendmmsg",
-        "-o",
-        "log",
-    ]
+    trace = shlex.split("strace -fqq --seccomp-bpf -e connect,sendto,sendmsg,sendmmsg -o log")
     bound_by_modes = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
     def run(cache, *arguments):
@@ -104,6 +98,24 @@ def test_the_command_line_calls_no_address(robot, folder, tmp_path):
     done, calls = robot(folder, *VFSS, "segment", "cat.png", *options)
     assert (done.returncode, calls) == (0, [])
     assert json.loads((tmp_path / "out/cat.json").read_text())["classes"][0]["name"] == "cat"
+
+
+def test_the_node_calls_no_address_but_those_of_dds(robot, folder):
+    code = """
+import os
+os.environ.update(ROS_DOMAIN_ID="88", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+from skimage.data import chelsea
+from vfss_ros.ros import console, rig
+with rig.client_node("camera") as client, rig.node_process("-p", "device:=cpu") as process:
+    listener = rig.Listener(client, ["mask"])
+    rig.Player(client, "image", rig.camera_frames([chelsea()]), rate=5)
+    rig.await_node(client, process, lambda: listener.ages, "a mask")
+    print(console.Console(client, "/vfss").ask("locate", phrase="rusty hatch").message)
+"""
+    done, calls = robot(folder, "-c", code)
+    assert done.stdout == "not in view\n", done.stderr
+    ports = {int(port) for port in re.findall(r"port=htons\((\d+)\)", "".join(calls))}
+    assert {(port - 7400) // 250 for port in ports} == {88}  # RTPS gives each domain 250 ports.
 
 
 def test_the_doctor_calls_no_address_and_finds_the_folder_whole(robot, folder):

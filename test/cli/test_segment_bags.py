@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import cv2
@@ -12,7 +13,7 @@ from rosbags.typesys import Stores, get_typestore
 from vfss_ros.bags.reading import choose_topic
 from vfss_ros.decoding import image_to_array
 from vfss_ros.errors import VfssError
-from vfss_ros.media import read_video
+from vfss_ros.media import read_video, write_video
 
 pytestmark = pytest.mark.usefixtures("channel_pipeline")
 
@@ -151,3 +152,16 @@ def test_ros_itself_reads_what_is_written(vfss, topic):
     package, _, name = connection.msgtype.split("/")
     built = json.loads((get_package_share_path(package) / "msg" / f"{name}.json").read_text())
     assert connection.digest == built["type_hashes"][0]["hash_string"]
+
+
+def test_the_readmes_command_takes_a_photo_a_video_and_a_bag_at_once(vfss):
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    arguments = re.search(r"^vfss (segment .*)", readme, re.MULTILINE)[1].split()
+    _, photo, video, bag, _, out = arguments
+    cv2.imwrite(photo, picture := np.zeros((32, 48, 3), np.uint8))
+    with write_video(Path(video), 10, (48, 32)) as write:
+        write(picture)
+    record(bag, "mcap")
+    assert vfss(*arguments)[0] == 0
+    stems = {Path(name).stem for name in (photo, video, bag)}
+    assert {path.stem for path in Path(out).glob("*.json")} == stems

@@ -1,9 +1,11 @@
 """The services of one real node, while frames flow."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from rcl_interfaces.srv import GetParameters
 from skimage.data import chelsea
 from std_msgs.msg import Header
@@ -11,6 +13,7 @@ from std_srvs.srv import Trigger
 from vfss_ros.srv import EditNames, Locate, Segment, VocabularyFile
 
 from vfss_ros.decoding import image_to_array
+from vfss_ros.ros.console import SERVICES
 from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
 from vfss_ros.vocabulary.store import load_vocabulary
 
@@ -68,6 +71,18 @@ def test_a_bad_request_is_refused_with_its_cause(vfss, kind, service, fields, ca
     answer = vfss.call(kind, service, **fields)
     assert not answer.success
     assert re.search(cause, answer.message)
+
+
+def test_the_manuals_service_calls_succeed(vfss, frame):
+    root = Path(__file__).parents[2]
+    manual = (root / "README.md").read_text() + (root / "docs/services.md").read_text()
+    calls = re.findall(r'ros2 service call /vfss/(\w+) (\w+)/srv/(\w+)(?: "(.*)")?', manual)
+    assert len(calls) == manual.count("ros2 service call") > 0
+    vfss.play(frame)
+    for service, package, name, request in calls:
+        kind = SERVICES[service]
+        assert (kind.__module__.partition(".")[0], kind.__name__) == (package, name)
+        assert vfss.call(kind, service, **yaml.safe_load(request or "{}")).success
 
 
 def test_pins_and_blocks_are_parameters_and_a_reset_clears_them(vfss, frame):

@@ -8,7 +8,7 @@ from pathlib import Path
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.profiles import PROFILES
 from vfss_ros.settings import Settings
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.vocabulary.lexicon import built_in_entries
 
 USUAL_SIZE = (640, 480)
 SIZES = ((320, 240), USUAL_SIZE, (1920, 1080))
@@ -28,7 +28,7 @@ class Case:
 
     def settings(self, common: Settings) -> Settings:
         """Return `common` with this case's profile, and the lexicon's commonest everyday names."""
-        entries = sorted(read_lexicon(DEFAULT_LEXICON), key=lambda entry: entry.rank)
+        entries = sorted(built_in_entries(), key=lambda entry: entry.rank)
         everyday = tuple(entry.name for entry in entries if entry.name == entry.parent)
         classes = everyday[: self.names]
         return common.model_copy(update={"profile": self.profile, "classes": classes})

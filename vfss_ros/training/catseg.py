@@ -24,7 +24,7 @@ from vfss_ros.training import coco_names
 from vfss_ros.training.catseg_caches import keep_features, keep_wordings
 from vfss_ros.training.catseg_examples import Examples
 from vfss_ros.training.loop import Recipe, fit
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.vocabulary.lexicon import built_in_entries
 from vfss_ros.vocabulary.space import NameSpace
 from vfss_ros.vocabulary.wording import Wording
 
@@ -58,7 +58,7 @@ def train(dataset: Dataset, recipe: CatSegRecipe, out: Path, *, workers: int) ->
     """Write `catseg.safetensors` to `out`."""
     device = Accelerator().device  # From here on, `cuda` means this process's own GPU.
     engine = open_engine("auto")
-    space = NameSpace(read_lexicon(DEFAULT_LEXICON), engine)
+    space = NameSpace(built_in_entries(), engine)
     settings = Settings(text=recipe.text, vlm_model=recipe.vlm_model, vlm_seconds=_PATIENCE)
     kit = Kit(settings, PROFILES[recipe.profile], engine, space, available_cores())
     design = catseg_files.Design(backbone=recipe.backbone, frozen=recipe.frozen, text=recipe.text)

@@ -20,7 +20,7 @@ from vfss_ros.runtime.files import atomic_path
 from vfss_ros.runtime.profiles import PROFILES, Profile
 from vfss_ros.training import coco_names
 from vfss_ros.training.loop import Recipe, fit, save_weights
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.vocabulary.lexicon import built_in_entries
 from vfss_ros.vocabulary.space import NameSpace
 
 RECIPE = Recipe(steps=700, batch_size=8, learning_rate=4e-4, weight_decay=5.0)
@@ -33,7 +33,7 @@ _UNSEEN_HANDICAP = 2.0
 def train(dataset: Dataset, recipe: Recipe, out: Path, *, workers: int) -> None:
     """Write `head-PROFILE.safetensors` to `out` for each profile."""
     engine = open_engine("auto")
-    space = NameSpace(read_lexicon(DEFAULT_LEXICON), engine)
+    space = NameSpace(built_in_entries(), engine)
     for profile in PROFILES.values():
         stem = out / f"head-{profile.name}"
         if not (kept := stem.with_suffix(".cells")).exists():

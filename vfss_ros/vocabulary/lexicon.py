@@ -1,6 +1,7 @@
 """Read lexicon files: the names that can be found, and the everyday name that each belongs to."""
 
 import csv
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
@@ -39,6 +40,12 @@ class Entry:
 
 
 COLUMNS = tuple(field.name for field in fields(Entry))
+
+
+@functools.cache
+def built_in_entries() -> tuple[Entry, ...]:
+    """Return the shipped lexicon."""
+    return read_lexicon(DEFAULT_LEXICON)
 
 
 def read_lexicon(*paths: Path) -> tuple[Entry, ...]:

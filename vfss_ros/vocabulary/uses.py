@@ -12,7 +12,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vfss_ros.runtime.files import PACKAGE_DATA
-from vfss_ros.vocabulary.lexicon import DEFAULT_GROUP, DEFAULT_LEXICON, read_lexicon
+from vfss_ros.vocabulary.lexicon import (
+    DEFAULT_GROUP,
+    built_in_entries,
+)
 
 USES = PACKAGE_DATA / "uses.csv"
 
@@ -80,7 +83,7 @@ def _stem(word: str) -> str:
 def _table() -> tuple[dict[str, frozenset[str]], dict[frozenset[str], frozenset[str]]]:
     """Return the names for each noun, the lexicon's groups among them, and for each use."""
     groups = defaultdict(set)
-    for entry in read_lexicon(DEFAULT_LEXICON):
+    for entry in built_in_entries():
         groups[entry.group].add(entry.parent)
     nouns = {group: frozenset(names) for group, names in groups.items() if group != DEFAULT_GROUP}
     uses = {}
