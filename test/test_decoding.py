@@ -171,6 +171,7 @@ def test_another_decoder_reads_our_jpeg_in_the_right_colours():
         ("16UC1", "u2", [1250, 0, 65535, 0, 0]),
         ("mono16", "u2", [1250, 0, 65535, 0, 0]),
         ("32FC1", "f4", [1.25, 0, np.nan, np.inf, -np.inf]),
+        ("32FC1", "f4", [1.25, -1, 3.4e38, 0, 0]),
     ],
 )
 def test_depth_is_metres_or_nan(encoding, kind, row, order):

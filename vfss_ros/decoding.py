@@ -60,6 +60,7 @@ DEPTH_LAYOUTS = {
     "32fc1": Layout(1, 4, None),
 }
 DEPTH_HEADER = struct.Struct("<iff")  # compressedDepth's: a format, and two terms of quantisation
+_TOO_FAR = 1e5  # metres. Some drivers mark a missing reading with the largest float.
 
 
 def message_to_rgb(message: Message) -> NDArray[np.uint8]:
@@ -82,9 +83,9 @@ def message_to_depth(message: Message) -> NDArray[np.float32]:
         samples = _read_samples(message, layout)
     else:
         raise VfssError(f"depth must be 16UC1 (mm) or 32FC1 (m), but is {message.encoding!r}")
-    unit, saturated = (0.001, 65535) if samples.dtype == np.uint16 else (1, np.inf)
+    unit, saturated = (0.001, 65535) if samples.dtype == np.uint16 else (1, _TOO_FAR)
     metres: NDArray[np.float32] = np.multiply(samples, unit, dtype=np.float32)
-    metres[(samples <= 0) | (samples == saturated)] = np.nan
+    metres[(samples <= 0) | (samples >= saturated)] = np.nan
     return metres
 
 

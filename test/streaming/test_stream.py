@@ -14,6 +14,7 @@ from vfss_ros.vocabulary.registry import Tag
 
 CAT = cv2.resize(data.chelsea(), (640, 480))
 GARAGE = data.stereo_motorcycle()[0]
+SQUARED_RADIUS = np.square(np.mgrid[-1:1:480j, -1:1:640j]).sum(0)[..., None]
 
 
 def named(result, name):
@@ -203,7 +204,14 @@ def test_a_phrase_is_located_in_the_frame_that_is_given(pipeline):
 
 @pytest.mark.parametrize(
     ("level", "noise", "trouble"),
-    [(0, 0, "black"), (6, 8, "black"), (252, 5, "blinded"), ((0, 135, 0), 0, "featureless")],
+    [
+        (0, 0, "black"),
+        (6, 8, "black"),
+        pytest.param(40, 20, "black", id="a lens cap at a high gain"),
+        (252, 5, "blinded"),
+        pytest.param(270 - 40 * SQUARED_RADIUS, 2, "blinded", id="glare with dark corners"),
+        ((0, 135, 0), 0, "featureless"),
+    ],
 )
 def test_a_camera_that_sees_nothing_says_so_and_invents_no_names(pipeline, level, noise, trouble):
     blank = np.random.default_rng(0).normal(level, noise, CAT.shape).clip(0, 255).astype(np.uint8)
@@ -220,6 +228,12 @@ def test_a_camera_that_sees_nothing_says_so_and_invents_no_names(pipeline, level
 
 def test_a_dim_view_is_still_named(pipeline):
     assert named(pipeline.stream().process(CAT // 6, 0), "cat").mean() > 0.5
+
+
+def test_a_small_thing_on_white_is_no_glare(pipeline):
+    paper = np.full_like(CAT, 255)
+    paper[200:260, 300:380] = CAT[::8, ::8]
+    assert named(pipeline.stream().process(paper, 0), "cat").any()
 
 
 def test_a_frozen_camera_says_so_but_a_still_scene_does_not(pipeline):
