@@ -18,6 +18,7 @@ OVERRIDES = {
     "device": "auto, cpu or cuda.",
     "tagger": "auto, lexicon, ram, cased or vlm.",
     "segmenter": "auto, dense or catseg.",
+    "classes": "A fixed list of names, as a,b.",
     "remote_tagger": "true to take names from a tagger_node.",
     "vocabulary_file": "A file that keeps the ids across restarts.",
     "groups_file": "A YAML file that changes the planner's groups.",

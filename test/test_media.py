@@ -63,10 +63,11 @@ def test_bad_photos_are_refused_with_their_name_and_cause(tmp_path):
             media.read_image(tmp_path / name)
 
 
-def test_listing_goes_deep_and_passes_over_hidden_files(tmp_path):
+def test_listing_goes_deep_and_passes_over_hidden_files_and_pipes(tmp_path):
     for name in ("b.PNG", "a/c.jpg", "._b.png", ".cache/d.png", "notes.txt"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
+    os.mkfifo(tmp_path / "pipe.png")
     found = media.list_files(tmp_path, media.IMAGE_SUFFIXES)
     assert found == [tmp_path / "a/c.jpg", tmp_path / "b.PNG"]
 

@@ -28,7 +28,7 @@ def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in suffixes
-        and not path.is_dir()
+        and (path.is_file() or not path.exists())  # A broken link is reported, but no pipe read.
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
 

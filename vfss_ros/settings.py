@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.vocabulary.names import clean_name, visible
 
 MAX_CLASSES, MAX_CAMERAS = 1023, 16
 
@@ -15,10 +15,16 @@ Device = Literal["auto", "cpu", "cuda"]
 
 def _clean_names(names: tuple[str, ...]) -> tuple[str, ...]:
     """Drop blanks and repeats, as in `a, b,` or the `[""]` that ROS needs for an empty list."""
-    return tuple(dict.fromkeys(clean_name(name) for name in names if name.strip()))
+    return tuple(dict.fromkeys(clean_name(name) for name in names if visible(name).strip()))
 
 
-NameList = Annotated[tuple[str, ...], AfterValidator(_clean_names)]
+def _split(given: Any) -> Any:
+    return given.split(",") if isinstance(given, str) else given
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_split)]
+"""A list, which may be typed as `a,b`."""
+NameList = Annotated[Texts, AfterValidator(_clean_names)]
 
 
 class Settings(BaseModel):

@@ -20,7 +20,9 @@ def test_help_lists_every_command_and_imports_no_framework():
 def test_options_become_settings():
     add_settings(parser := argparse.ArgumentParser())
     assert read_settings(parser.parse_args([])) == Settings()
-    args = parser.parse_args(["--classes", "Road, sky,", "--min-confidence", "0.5"])
+    args = parser.parse_args(
+        ["--classes", "\ufeffRoad, sky\u200b,\u200b", "--min-confidence", "0.5"]
+    )
     assert read_settings(args) == Settings(classes=("road", "sky"), min_confidence=0.5)
 
 

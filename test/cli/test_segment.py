@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from vfss_ros import media
+from vfss_ros.errors import VfssError
 
 pytestmark = pytest.mark.usefixtures("channel_pipeline")
 
@@ -69,6 +70,17 @@ def test_bad_inputs_are_reported_and_the_rest_go_on(vfss):
     named = [line.split(": ")[1] for line in errors.splitlines()]
     assert named == ["absent.png", "empty", "in/bad.jpg", "in/bad.mp4"]
     assert listing("out") == ["good.json", "good.overlay.jpg", "good.png"]
+
+
+@pytest.mark.parametrize("first", ["a.png", "v.mp4"])
+def test_a_missing_model_is_one_message_for_all_inputs(vfss, channel_pipeline, monkeypatch, first):
+    def lack(*_):
+        raise VfssError("the model is not on disk")
+
+    monkeypatch.setattr(channel_pipeline, "segment", lack)
+    inputs = first, photo("a.png"), photo("b.png"), clip("v.mp4", "red")
+    assert vfss("segment", *inputs, "--out", "out") == (1, "", "vfss: the model is not on disk\n")
+    assert listing("out") == []
 
 
 def test_a_video_that_breaks_off_gives_its_first_frames_and_a_failing_exit_code(vfss):

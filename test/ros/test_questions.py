@@ -73,6 +73,11 @@ def test_a_bad_request_is_refused_with_its_cause(vfss, kind, service, fields, ca
     assert re.search(cause, answer.message)
 
 
+def test_a_list_may_be_typed_with_commas(vfss):
+    assert vfss.set(pins="Cup, red box").successful
+    assert list(vfss.call(EditNames, "pin", names=["dog"]).names) == ["cup", "red box", "dog"]
+
+
 def test_the_manuals_service_calls_succeed(vfss, frame):
     root = Path(__file__).parents[2]
     manual = (root / "README.md").read_text() + (root / "docs/services.md").read_text()

@@ -84,3 +84,10 @@ def test_a_link_is_written_through(tmp_path):
     (link := tmp_path / "link.json").symlink_to(tmp_path / "real.json")
     save_vocabulary(seen("floor"), link)
     assert meanings(load_vocabulary(tmp_path / "real.json")) == [(1, "floor")]
+
+
+def test_stored_names_that_differ_by_an_unseen_mark_keep_their_ids(tmp_path):
+    rows = [{"id": 1, "name": "cat"}, {"id": 2, "name": "cat\u200b"}]
+    path = tmp_path / "ids.json"
+    path.write_text(json.dumps({"format": "vfss vocabulary", "version": 1, "classes": rows}))
+    assert [known.name for known in load_vocabulary(path).classes] == ["cat", "cat\u200b"]

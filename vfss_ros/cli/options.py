@@ -19,11 +19,11 @@ def add_settings(parser: argparse.ArgumentParser, *, without: Collection[str] = 
             continue
         kind = get_origin(field.annotation)
         default = "" if field.default in ("", ()) else f" Default: {field.default}."
-        option: dict[str, Any] = {"type": str}
+        option: dict[str, Any] = {}
         if field.annotation is bool:
             option = {"action": argparse.BooleanOptionalAction}
         elif kind is tuple:
-            option = {"type": lambda text: text.split(","), "metavar": "A,B,..."}
+            option = {"metavar": "A,B,..."}
         elif kind is Literal:
             option = {"choices": get_args(field.annotation)}
         about = f"{field.description}{default}".replace("%", "%%")

@@ -6,8 +6,8 @@ gives STEM.masks (a folder of images, or a bag), STEM.json and STEM.overlay.mp4.
 
 import argparse
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,6 +38,10 @@ class Result(NamedTuple):
     loss: str = ""
 
 
+class _SetupError(VfssError):
+    """The models or the settings are at fault, so no other input would fare better."""
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
@@ -61,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
                 header = {"generator": GENERATOR, "source": source, **facts}
                 entries = [{**asdict(known), "colour": known.colour} for known in classes]
                 write_json(stage / f"{stem}.json", {**header, "classes": entries})
+        except _SetupError:
+            raise
         except (VfssError, OSError) as error:
             fault = str(error).removeprefix(f"{path}: ")
         else:
@@ -80,7 +86,8 @@ def _segment(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> R
     if path.suffix.lower() in media.VIDEO_SUFFIXES:
         return _segment_video(models, path, stem)
     image = media.read_image(path)
-    result = models.segment(image)
+    with _blaming_the_setup():
+        result = models.segment(image)
     Image.fromarray(result.mask).save(f"{stem}.png")
     Image.fromarray(draw_overlay(image, result)).save(f"{stem}.overlay.jpg", quality=92)
     return Result(result.classes, {})
@@ -123,10 +130,12 @@ class _Film(ExitStack):
         super().__init__()
         self.frames, self.used = 0, dict[int, NamedClass]()
         self._path, self._fps, self._painter = Path(f"{stem}.overlay.mp4"), fps, OverlayPainter()
-        self._stream = self.enter_context(models.stream(live=False))
+        with _blaming_the_setup():
+            self._stream = self.enter_context(models.stream(live=False))
 
     def add(self, frame: engine.Image, stamp: float) -> Segmentation:
-        result = self._stream.process(frame, stamp)
+        with _blaming_the_setup():
+            result = self._stream.process(frame, stamp)
         assert result is not None  # Only a live stream returns None.
         if not self.frames:
             size_wh = frame.shape[1], frame.shape[0]
@@ -135,6 +144,15 @@ class _Film(ExitStack):
         self.used.update({known.id: known for known in result.classes})
         self.frames += 1
         return result
+
+
+@contextmanager
+def _blaming_the_setup() -> Iterator[None]:
+    """Models load when first needed, and by then the image has been decoded and checked."""
+    try:
+        yield
+    except VfssError as error:
+        raise _SetupError(error) from error
 
 
 def _progress(items: Iterable[Any], length: int) -> Iterable[Any]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from vfss_ros.settings import MAX_CAMERAS, NameList, Settings
+from vfss_ros.settings import MAX_CAMERAS, NameList, Settings, Texts
 
 
 def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:
@@ -19,7 +19,7 @@ def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:
 class NodeSettings(Settings):
     """Every ROS parameter of the node."""
 
-    cameras: Annotated[tuple[str, ...], AfterValidator(_check_cameras)] = Field(
+    cameras: Annotated[Texts, AfterValidator(_check_cameras)] = Field(
         (),
         max_length=MAX_CAMERAS,
         frozen=True,

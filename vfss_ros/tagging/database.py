@@ -1,7 +1,6 @@
 """A database for the tagger `cased`: a user's captions and terms, each with a vector."""
 
 import re
-import unicodedata
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from vfss_ros.runtime.profiles import DIMENSIONS
 from vfss_ros.runtime.vectors import Vectors
 from vfss_ros.tagging.nouns import FUNCTION_WORDS, WORD
 from vfss_ros.vocabulary.embedding import embed, run_text_tower
+from vfss_ros.vocabulary.names import lower_case, visible
 
 FORMAT = f"vfss database 1, {SIGLIP.repository}@{SIGLIP.commit}"
 MAX_FILE_BYTES = 16 * 2**20
@@ -28,7 +28,6 @@ MAX_TEXT_LENGTH = 200
 _MAX_STORED_BYTES = MAX_TEXTS * (2 * DIMENSIONS + 4 * MAX_TEXT_LENGTH) + 2**20
 _TERM = re.compile(rf"{WORD}(?: {WORD}){{0,2}}")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) ")
-_INVISIBLE = re.compile(r"[\ufeff\u200b\xad\x1a]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b\x7f]")
 
 
@@ -83,7 +82,7 @@ def is_term(text: str) -> bool:
     """Tell a name such as `torque wrench`, which counts even if no dictionary has it."""
     if len(text) > MAX_TEXT_LENGTH or not _TERM.fullmatch(text):
         return False
-    return text == _spelt(text) and FUNCTION_WORDS.isdisjoint(text.split())
+    return text == lower_case(text) and FUNCTION_WORDS.isdisjoint(text.split())
 
 
 def read_texts(paths: Sequence[Path]) -> list[str]:
@@ -105,11 +104,7 @@ def _read(path: Path) -> str:
     text = read_text(path, MAX_FILE_BYTES)
     if _CONTROL.search(text):
         raise VfssError(f"{path} is not plain text: it holds control characters")
-    return _spelt(_INVISIBLE.sub("", text))
-
-
-def _spelt(text: str) -> str:
-    return unicodedata.normalize("NFC", text.lower())
+    return lower_case(visible(text))
 
 
 def _pieces(line: str) -> Iterator[str]:

@@ -5,12 +5,12 @@ nothing that a text holds can reach a name.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vfss_ros.tagging.words import META_WORDS, english
 from vfss_ros.vocabulary.lexicon import Entry
+from vfss_ros.vocabulary.names import lower_case
 from vfss_ros.vocabulary.registry import Tag
 
 Lookup = Callable[[str], Entry | None]
@@ -52,7 +52,7 @@ class _Word(NamedTuple):
 
 def find_nouns(text: str, lexicon: Lookup) -> list[str]:
     """Return each mention of a thing, in order, in the singular unless the lexicon differs."""
-    plain = _DENIAL.sub(",", unicodedata.normalize("NFC", text.lower()))
+    plain = _DENIAL.sub(",", lower_case(text))
     words = [_Word(""), *_read(_TOKEN.findall(plain), lexicon), _Word("")]
     nouns: list[str] = []
     follows_noun = False

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.files import PACKAGE_DATA, read_text
-from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.vocabulary.names import clean_name, visible
 
 DEFAULT_LEXICON = PACKAGE_DATA / "lexicon.csv"
 MAX_FILE_BYTES = 16 * 2**20
@@ -102,7 +102,7 @@ def _read_rows(path: Path) -> Iterator[tuple[str, Entry]]:
     for number, raw in enumerate(read_text(path, MAX_FILE_BYTES).splitlines(), start=1):
         place = f"{path}, line {number}"
         try:
-            line = _COMMENT.sub("", raw.removeprefix("\ufeff"))  # Files get joined end to end.
+            line = _COMMENT.sub("", visible(raw))
             cells = _cells(line if separator else line.strip(), separator)
             if not any(cells):
                 continue

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.files import atomic_path
-from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.vocabulary.names import stored_name
 from vfss_ros.vocabulary.registry import MAX_ID, NamedClass, Vocabulary
 
 MAX_BYTES = 128 << 20
@@ -19,8 +19,8 @@ _Stamp = Annotated[float, Field(ge=-(2**31), le=2**31 - 1)]
 
 class _Row(BaseModel):
     id: int
-    name: Annotated[str, AfterValidator(clean_name)]
-    fine_name: Annotated[str, AfterValidator(lambda name: name and clean_name(name))] = ""
+    name: Annotated[str, AfterValidator(stored_name)]
+    fine_name: Annotated[str, AfterValidator(lambda name: name and stored_name(name))] = ""
     score: float = Field(0.0, ge=0.0, le=1.001)
     first_seen: _Stamp = 0.0
     last_seen: _Stamp = 0.0
