@@ -68,7 +68,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
         executable="segment_node",
         namespace=given["namespace"],
         # Among `parameters`, a file that does not exist would be passed over with a warning.
-        ros_arguments=["--params-file", given["params_file"]],
+        ros_arguments=["--params-file", posixpath.expanduser(given["params_file"])],
         parameters=[overrides],
         remappings=_remappings(given),
         output="screen",

@@ -75,3 +75,7 @@ def test_topics_become_remappings_with_the_calibration_beside_the_image(
 def test_more_topics_than_cameras_are_refused(launch):
     with pytest.raises(ValueError, match="more topics than the 1 in cameras"):
         launch("image_topic:=/a,/b")
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(launch):
+    assert launch("params_file:=~/vfss.yaml").ros_arguments[1] == str(Path.home() / "vfss.yaml")
