@@ -127,3 +127,9 @@ def test_the_shipped_lexicon_is_large_and_has_no_repeats() -> None:
     assert 700 <= relations[""] <= 850
     assert len(entries) == len(DEFAULT_LEXICON.read_bytes().splitlines()) - 1
     assert len({entry.prompt for entry in entries}) == len(entries)
+
+
+def test_a_column_of_remarks_is_passed_over(tmp_path):
+    (clean := tmp_path / "clean.csv").write_text("name,rank\ntote,1\n")
+    (noted := tmp_path / "noted.csv").write_text(f"Name,Remarks,Rank\ntote,{'so blue ' * 40},1\n")
+    assert read_lexicon(noted) == read_lexicon(clean)

@@ -19,6 +19,7 @@ DEFAULT_GROUP = "other"
 DEFAULT_RANK = 2
 
 _COMMENT = re.compile(r'^\s*("?#|sep=).*|\s#\s[^"]*$')  # Excel writes `sep=;` above the header.
+_REMARKS = re.compile(r"(note|comment|remark|description)s?")  # Columns for people, not for us.
 _QUOTED = re.compile(r'"[^"]*"')
 _SEPARATOR = re.compile(r"[,;\t]")
 
@@ -125,11 +126,11 @@ def _separator(line: str) -> str:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """Split a line into clean cells, without the empty ones at its end."""
+    """Split a line into lower-case cells, without the empty ones at its end."""
     if line.count('"') % 2:
         raise VfssError("a quotation mark is not closed")
     row = next(csv.reader([line], delimiter=separator or _separator(line), skipinitialspace=True))
-    cells = [clean_name(cell) if cell.strip() else "" for cell in row]
+    cells = [cell.strip().lower() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -141,8 +142,9 @@ def _is_header(cells: list[str]) -> bool:
 
 def _checked_header(cells: list[str]) -> list[str]:
     for cell in filter(None, cells):
-        if cell not in COLUMNS:
-            raise VfssError(f"unknown column {cell!r}; the columns are {', '.join(COLUMNS)}")
+        if cell not in COLUMNS and not _REMARKS.fullmatch(cell):
+            known = ", ".join(COLUMNS)
+            raise VfssError(f"unknown column {cell[:40]!r}; the columns are {known} and notes")
         if cells.count(cell) > 1:
             raise VfssError(f"the column {cell!r} appears twice")
     if "name" not in cells:
@@ -157,6 +159,7 @@ def _entry(columns: list[str], cells: list[str]) -> Entry:
             f"a cell lies outside the columns {', '.join(filter(None, columns))}; "
             "write one name a line, and name any further columns in a header"
         )
+    row = {column: clean_name(cell) for column, cell in row.items() if column in COLUMNS}
     if "name" not in row:
         raise VfssError("the name is empty")
     rank = row.pop("rank", "").removesuffix(".0")  # pandas writes a column with gaps as floats.
