@@ -81,7 +81,7 @@ def test_a_bad_image_is_refused_with_its_cause(pipeline, image, cause):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"profile": "fast"}, {"tag_rate": 0}, {"classes": "cat"}, {"colour": 1}]
+    "wrong", [{"profile": "fast"}, {"tag_rate": 0}, {"classes": 7}, {"colour": 1}]
 )
 def test_a_wrong_setting_is_refused_by_name(wrong):
     with pytest.raises(VfssError, match=f"^{next(iter(wrong))}: "):

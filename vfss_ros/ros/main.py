@@ -42,6 +42,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _run(node_class: str) -> None:
+    import cv2
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -49,6 +50,7 @@ def _run(node_class: str) -> None:
 
     make_node = resolve_name(node_class)
     allow_large_images()
+    cv2.setNumThreads(1)  # Its workers spin between frames, and ours are busy enough.
     # rclpy's own handlers would shut the context down under threads that are still publishing.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = make_node()
