@@ -4,15 +4,15 @@ import ctypes
 import gc
 from weakref import WeakSet
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from malloc.h
+_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # from malloc.h
 
 _libc = ctypes.CDLL(None)
 
 
 def reuse_frame_buffers() -> None:
     """Keep malloc from handing each freed frame back to the kernel, only to fault it in again."""
-    _libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-    _libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
+    _libc.mallopt(_MMAP_MAX, 0)  # Its threshold stops at 32 MB, short of a 1920x1080 cloud.
+    _libc.mallopt(_TRIM_THRESHOLD, 1 << 30)  # `Sweeper` trims instead.
     _libc.mallopt(_ARENA_MAX, 1)  # Or every thread would keep frames of its own.
 
 
