@@ -2,7 +2,7 @@ RUN := scripts/run
 ISOLATED := $(RUN) scripts/isolated
 PEERS := .venv/peers
 
-.PHONY: demo test lint models docs peers benchmark
+.PHONY: demo test lint bounds models docs peers benchmark
 
 demo: models  # Play a sample through the node, print the names and save an overlay.
 	$(ISOLATED) python -m vfss_ros.ros.demo out/demo.jpg
@@ -23,6 +23,10 @@ lint:
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports --no-cache --no-logo
+
+bounds:  # Check that each version bound of pyproject.toml can be met on Humble's Python.
+	grep -oP '(?<=")[\w-]+[>=]=[\w.]+' pyproject.toml | xargs $(RUN) pip download --quiet \
+	  --no-deps --only-binary :all: --python-version 3.10 --dest .venv/bounds
 
 models:  # Download and compile the default models, once.
 	$(RUN) vfss prepare

@@ -53,7 +53,11 @@ def check_torch() -> Iterator[Finding]:
             yield from faults
             return
     torch, torchvision = sys.modules["torch"], sys.modules["torchvision"]
-    yield Finding("ok", f"torch {torch.__version__} with torchvision {torchvision.__version__}")
+    pair = f"torch {torch.__version__} with torchvision {torchvision.__version__}"
+    if hasattr(torch.nn, "Buffer"):
+        yield Finding("ok", pair)
+    else:
+        yield Finding("fault", f"{pair} is too old", "install torch 2.5 or later")
 
 
 def check_device() -> Iterator[Finding]:

@@ -99,11 +99,13 @@ class LanguageModel:
             chat = self._chat(question, opening, with_image=image is not None)
             shared = chat.partition(" {}")[0]
             start, *rows = self._tokenise([shared, *(chat.replace("{}", name) for name in names)])
-            read = self._network(**self._inputs(shared, image), use_cache=True).cache
+            output = self._network(**self._inputs(shared, image), use_cache=True)
+        # The transformers for Python 3.10 and those for later ones have other names for it.
+        read = {key: part for key, part in output.items() if isinstance(part, transformers.Cache)}
         for row in rows:
             with self._lock, torch.inference_mode():
                 rest = torch.tensor([row[len(start) :]], device=self._device)
-                logits = self._network(input_ids=rest, cache=copy.deepcopy(read)).logits
+                logits = self._network(input_ids=rest, **copy.deepcopy(read)).logits
             yield logits[0, -1].float().cpu()
             if time.monotonic() > deadline:
                 return
