@@ -5,6 +5,7 @@ import gc
 from weakref import WeakSet
 
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # from malloc.h
+_SET_THP_DISABLE = 41  # from linux/prctl.h
 
 _libc = ctypes.CDLL(None)
 
@@ -14,6 +15,8 @@ def reuse_frame_buffers() -> None:
     _libc.mallopt(_MMAP_MAX, 0)  # Its threshold stops at 32 MB, short of a 1920x1080 cloud.
     _libc.mallopt(_TRIM_THRESHOLD, 1 << 30)  # `Sweeper` trims instead.
     _libc.mallopt(_ARENA_MAX, 1)  # Or every thread would keep frames of its own.
+    # The kernel would join the heap into huge pages, and so fill the holes that were trimmed.
+    _libc.prctl(_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 class Sweeper:
