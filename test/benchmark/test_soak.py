@@ -9,8 +9,8 @@ from vfss_ros.errors import VfssError
 
 
 def rounds(megabytes, rates):
-    cold = [Round(0, 100, 1, 0, 0)] * WARM_UP
-    return cold + [Round(0, mb, rate, 0, 0) for mb, rate in zip(megabytes, rates, strict=True)]
+    cold = [Round(0, 100, 1, 0, 0, 0)] * WARM_UP
+    return cold + [Round(0, mb, rate, 0, 0, 0) for mb, rate in zip(megabytes, rates, strict=True)]
 
 
 def test_the_worst_round_after_warm_up_counts_in_either_direction():
@@ -31,3 +31,4 @@ def test_the_node_comes_through_a_round(tmp_path):
     (only,) = json.loads((tmp_path / "soak.json").read_text())
     assert only["rate"] > 0
     assert only["names"] > 5
+    assert 100 < only["megabytes"] < only["resident"]

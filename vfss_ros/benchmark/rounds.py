@@ -12,13 +12,17 @@ LIMITS = {"megabytes": 2.0, "rate": 5.0}
 
 
 class Round(NamedTuple):
-    """The state at the end of a round, and the seconds of its slowest answer."""
+    """The state at the end of a round, and the seconds of its slowest answer.
+
+    `megabytes` are the node's own. `resident` adds mapped files, which the kernel drops at will.
+    """
 
     minutes: float
     megabytes: float
     rate: float
     names: int
     slowest_answer: float
+    resident: float
 
 
 def drift(rounds: Sequence[Round]) -> dict[str, float]:

@@ -43,12 +43,12 @@ def soak(
             robot, start = _Robot(client, space, process), time.monotonic()
             for number in count():
                 slowest = robot.upset(number, Path(scratch))
-                rate, megabytes = robot.measure(frames, seconds)
+                rate, megabytes, resident = robot.measure(frames, seconds)
                 report = robot.reports[-1]
                 if int(report["failures"]) or int(report["keyframe_errors"]):
                     raise VfssError(f"the node reports failures: {report}")
                 minutes = (time.monotonic() - start) / 60
-                yield Round(minutes, megabytes, rate, int(report["names"]), slowest)
+                yield Round(minutes, megabytes, rate, int(report["names"]), slowest, resident)
 
 
 class _Robot:
@@ -79,20 +79,22 @@ class _Robot:
                         slowest = self._operate(number, frames[0], scratch)
         return slowest
 
-    def measure(self, frames: list[Any], seconds: float) -> tuple[float, float]:
-        """Return the masks a second of an undisturbed camera, and the node's median megabytes."""
+    def measure(self, frames: list[Any], seconds: float) -> tuple[float, float, float]:
+        """Return the masks a second of an undisturbed camera, and the megabytes of a `Round`."""
         with (
             closing(rig.Player(self._client, f"{self._space}/image", frames, rate=clock.RATE)),
             closing(rig.Listener(self._client, ["mask"], source=self._name)) as listener,
         ):
             self._hear(listener, masks=30)
             heard, start = len(listener.ages), time.monotonic()
-            sizes: list[int] = []
+            sizes = []
             while time.monotonic() < start + seconds:
                 rig.spin_for(self._client, 0.2)
-                sizes.append(psutil.Process(self._process.pid).memory_info().rss)
+                memory = psutil.Process(self._process.pid).memory_info()
+                sizes.append((memory.rss - memory.shared, memory.rss))
             rate = (len(listener.ages) - heard) / (time.monotonic() - start)
-        return rate, float(np.median(sizes)) / 1e6
+        own, resident = (np.median(sizes, axis=0) / 1e6).tolist()
+        return rate, own, resident
 
     def _new_scene(self, size_wh: tuple[int, int]) -> list[Image]:
         """Return a pan over a part of a photo that has not been shown before, and a black frame."""

@@ -13,7 +13,7 @@ from vfss_ros.cli.options import add_settings, positive, read_settings, require,
 from vfss_ros.cli.output import print_line, write_json
 from vfss_ros.runtime.files import staged
 
-_ROUND = "{:5.1f} min: {:.0f} MB, {:.1f} masks/s, {} names, answers in {:.2f} s"
+_ROUND = "{:5.1f} min: {:.0f} MB, {:.1f} masks/s, {} names, answers in {:.2f} s, {:.0f} MB resident"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
