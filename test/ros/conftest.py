@@ -48,7 +48,7 @@ class Remote:
         return self.cleanups.enter_context(closing(player))
 
     def next_mask(self, listener):
-        """The mask of a frame that is sent from now on."""
+        """The mask of a frame that is sent from now on. DDS may deliver the names after it."""
         start = self.client.get_clock().now().seconds_nanoseconds()
 
         def is_fresh():
@@ -56,6 +56,8 @@ class Remote:
             return mask and (mask.header.stamp.sec, mask.header.stamp.nanosec) > start
 
         self.wait(is_fresh, "a mask")
+        if any(each.topic_name.endswith("/classes") for each in listener._subscriptions):
+            self.wait(lambda: "classes" in listener.latest, "its names")
         return listener.latest["mask"]
 
     def call(self, kind, service, **fields):
