@@ -101,12 +101,14 @@ class CatSegSegmenter:
         shares = F.adaptive_avg_pool2d(maps[chosen], profile.cells[::-1])
         shares = shares / shares.sum(0).clamp(min=1)
         margins = 1, profile.slots - 1 - len(chosen)
-        decode = functools.partial(self._decode, logits[:, chosen], size_wh)
+        decode = None
+        if self._slides:
+            decode = functools.partial(self._decode, logits[:, chosen], size_wh)
         return Scores(
             grid=self._hold(F.pad(shares, (0, 0, 0, 0, *margins))[None]),
             ids=np.pad(ids[chosen.tolist()], margins),
             unnamed=1 - float(shares.sum(0).mean()),
-            decode=decode if self._slides else None,
+            decode=decode,
         )
 
     def _decode(self, logits: Tensor, size_wh: tuple[int, int], least: float) -> tuple[Held, Held]:

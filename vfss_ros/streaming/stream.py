@@ -113,7 +113,8 @@ class Stream:
         results = {}
         for camera, view, (_, stamp), memory, picture in rows:
             retry = retries.get(camera.name) if camera.answered < slow_since else None
-            results[camera.name] = self._answer(camera, view, stamp, picture, memory, retry)
+            named = memory is not None
+            results[camera.name] = self._answer(camera, view, stamp, picture, retry, named=named)
             if camera.name in retries:
                 camera.answered = time.monotonic()
         return results
@@ -167,10 +168,11 @@ class Stream:
         view: View,
         stamp: float,
         picture: Picture,
-        memory: Any,
         retry: Job | None,
+        *,
+        named: bool,
     ) -> Segmentation | None:
-        """Start a keyframe if one is due, and finish `picture`, which was painted from `memory`."""
+        """Start a keyframe if one is due, and finish `picture` if it has been `named`."""
         # A live camera's stamps may stall or jump. A recording's are all the time it has.
         now, settings = time.monotonic() if self._live else stamp, self._settings
         camera.watch.see(view.glance, now)
@@ -182,12 +184,12 @@ class Stream:
             if not self._live:
                 keyframe()
                 (picture,) = self._follower.paint([view], [camera.memory], settings.min_confidence)
-            elif retry and (memory is None or picture.novelty >= settings.scene_change):
+            elif retry and (not named or picture.novelty >= settings.scene_change):
                 self._keyframer.offer(partial(_then, keyframe, retry), camera.name)
                 return None
             else:
                 self._keyframer.offer(keyframe, camera.name)
-        if self._live and memory is None:
+        if self._live and not named:
             return None
         with self._timed("enlarge"):
             return self._parts.finish(view, picture, self.vocabulary)

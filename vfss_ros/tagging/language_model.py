@@ -99,9 +99,7 @@ class LanguageModel:
             chat = self._chat(question, opening, with_image=image is not None)
             shared = chat.partition(" {}")[0]
             start, *rows = self._tokenise([shared, *(chat.replace("{}", name) for name in names)])
-            output = self._network(**self._inputs(shared, image), use_cache=True)
-        # The transformers for Python 3.10 and those for later ones have other names for it.
-        read = {key: part for key, part in output.items() if isinstance(part, transformers.Cache)}
+            read = _cache_of(self._network(**self._inputs(shared, image), use_cache=True))
         for row in rows:
             with self._lock, torch.inference_mode():
                 rest = torch.tensor([row[len(start) :]], device=self._device)
@@ -133,6 +131,11 @@ class LanguageModel:
             return_tensors="pt",
         )
         return inputs.to(self._device, dtype=self._dtype)
+
+
+def _cache_of(output: Any) -> dict[str, transformers.Cache]:
+    """Return it under its own name, which differs between versions of transformers."""
+    return {key: part for key, part in output.items() if isinstance(part, transformers.Cache)}
 
 
 def _load(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:

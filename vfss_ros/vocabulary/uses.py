@@ -12,10 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vfss_ros.runtime.files import PACKAGE_DATA
-from vfss_ros.vocabulary.lexicon import (
-    DEFAULT_GROUP,
-    built_in_entries,
-)
+from vfss_ros.vocabulary.lexicon import DEFAULT_GROUP, built_in_entries
 
 USES = PACKAGE_DATA / "uses.csv"
 
