@@ -92,6 +92,12 @@ def test_a_video_that_breaks_off_gives_its_first_frames_and_a_failing_exit_code(
     assert 40 < kept < 60
 
 
+def test_a_bad_input_leaves_its_stem_to_the_next(vfss):
+    Path("a.jpg").write_text("hello")
+    assert vfss("segment", "a.jpg", photo("a.png"), "--out", "out")[0] == 1
+    assert listing("out") == ["a.json", "a.overlay.jpg", "a.png"]
+
+
 def test_inputs_with_one_stem_keep_their_own_results_across_runs(vfss):
     vfss("segment", photo("x/a.png"), photo("x/a.jpg", "lime"), "x", "--out", "out")
     vfss("segment", photo("y/a.png", "blue"), "x/a.jpg", "--out", "out")

@@ -49,9 +49,11 @@ class Stems:
     def choose(self, stem: str, source: str) -> str:
         """Number `stem` until it replaces no file but an earlier result for the same `source`."""
         numbered = chain([stem], (f"{stem}-{number}" for number in count(2)))
-        chosen = next(s for s in numbered if s not in self._taken and self._is_free(s, source))
-        self._taken.add(chosen)  # Or a thousand inputs of one name would each ask the disk anew.
-        return chosen
+        return next(s for s in numbered if s not in self._taken and self._is_free(s, source))
+
+    def take(self, stem: str) -> None:
+        """Note a written result, so that many inputs of one name need not each ask the disk."""
+        self._taken.add(stem)
 
     def _is_free(self, stem: str, source: str) -> bool:
         existing = [path for end in ENDINGS if (path := self._out / f"{stem}{end}").exists()]

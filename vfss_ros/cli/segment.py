@@ -70,6 +70,7 @@ def run(args: argparse.Namespace) -> int:
         except (VfssError, OSError) as error:
             fault = str(error).removeprefix(f"{path}: ")
         else:
+            stems.take(stem)
             names = (f"{c.name} ({c.fine_name})" if c.fine_name else c.name for c in classes)
             print_line(f"{path} -> {args.out / stem}.json: {', '.join(names) or 'nothing named'}")
         if fault:
