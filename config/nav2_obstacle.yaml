@@ -3,6 +3,7 @@
 local_costmap:
   local_costmap:
     ros__parameters:
+      use_sim_time: false # Humble needs it here to follow a simulator's clock.
       global_frame: odom
       robot_base_frame: base_link
       robot_radius: 0.22
@@ -17,28 +18,30 @@ local_costmap:
       # Give a lidar another layer. In this one, it would clear the puddles that it cannot see.
       vfss_layer:
         plugin: "nav2_costmap_2d::ObstacleLayer"
-        # Heights are in `global_frame`. Water and stairs lie at the floor's height, or below it.
-        min_obstacle_height: -1.0
-        max_obstacle_height: 1.8
+        # Heights are in `global_frame`. The node has already left out what is overhead.
+        min_obstacle_height: -100.0
+        max_obstacle_height: 100.0
         observation_sources: obstacles ground
         obstacles:
-          topic: /vfss/planner/obstacles
+          # A ray to the floor clears all the cells that it passes over. This topic marks again
+          # what has since gone out of view, such as a low thing near the robot.
+          topic: /vfss/planner/remembered
           data_type: PointCloud2
           marking: true
           clearing: false
-          min_obstacle_height: -1.0
-          max_obstacle_height: 1.8
-          obstacle_max_range: 4.0
+          min_obstacle_height: -100.0
+          max_obstacle_height: 100.0
+          obstacle_max_range: 6.0
           expected_update_rate: 1.0 # Seconds of silence, after which the costmap is not current.
         ground:
           topic: /vfss/planner/cloud
           data_type: PointCloud2
           marking: false
           clearing: true
-          min_obstacle_height: -0.2
-          max_obstacle_height: 0.2 # A ray to a higher point passes over low obstacles.
-          raytrace_min_range: 1.0 # Set this to the nearest floor that your camera sees.
-          raytrace_max_range: 4.5
+          min_obstacle_height: -100.0
+          max_obstacle_height: 100.0
+          raytrace_min_range: 0.0
+          raytrace_max_range: 5.5
 
       inflation_layer:
         plugin: "nav2_costmap_2d::InflationLayer"

@@ -13,6 +13,10 @@
     # Keep the whole process on this many CPU cores. 0 takes all.
     cores: 0  # 0 to 1024
 
+    # The degrees clockwise that set the camera's image upright. `auto` takes them from TF, or else
+    # from the picture. Masks are always as the image came.
+    rotation: "auto"  # auto, 0, 90, 180, 270
+
     # What finds the names. `auto` is `lexicon`, or `ram` in the profile `paper`.
     tagger: "auto"  # auto, lexicon, ram, cased, vlm
 
@@ -65,6 +69,10 @@
     # Seconds for which a name stays active, unseen.
     forget_after: 10.0  # 0 to 86400; live
 
+    # Seconds by which a moving view's labels may be older than 1 / `tag_rate`. After that, no
+    # ground is traversable.
+    max_label_delay: 2.5  # 0.1 to 600; live
+
     # Pixels below this confidence are unlabelled (0).
     min_confidence: 0.1  # 0 to 1; live
 
@@ -84,6 +92,23 @@
 
     # The groups in `~/planner/obstacles`.
     obstacle_groups: ["obstacle", "living", "hazard", "unknown"]  # a list of strings; live
+
+    # The cost in `~/planner/grid`, from 0 to 99, of groups that are no obstacle.
+    group_costs: ["rough=50"]  # a list of strings; live
+
+    # Metres that the robot can drive up or down.
+    max_step: 0.05  # 0.01 to 1; live
+
+    # A frame of the robot that lies on the ground, with z up. Empty: `base_footprint` if TF has it,
+    # or else `base_link`.
+    base_frame: ""  # a string
+
+    # The fixed frame of `~/planner/grid`.
+    odom_frame: "odom"  # a string
+
+    # Whether the image goes with `K` and `D` of its `camera_info`, or with `P`. Where they differ,
+    # `auto` tells by the straight edges in view.
+    calibration: "auto"  # auto, raw, rectified; live
 
     # The least confidence at which ground is traversable.
     planner_confidence: 0.3  # 0 to 1; live

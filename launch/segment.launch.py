@@ -22,6 +22,10 @@ OVERRIDES = {
     "remote_tagger": "true to take names from a tagger_node.",
     "vocabulary_file": "A file that keeps the ids across restarts.",
     "groups_file": "A YAML file that changes the planner's groups.",
+    "rotation": "auto, or the degrees clockwise that set the image upright.",
+    "base_frame": "A frame of the robot that lies on the ground.",
+    "calibration": "auto, raw or rectified.",
+    "autostart": "false to wait for a lifecycle manager.",
     "use_sim_time": "true to follow /clock.",
 }
 ARGUMENTS = {

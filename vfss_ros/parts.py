@@ -1,16 +1,19 @@
 """The loaded networks of one profile, with the tagger and the segmenter built on them."""
 
-from functools import cache, cached_property
+import math
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.kit import Kit
-from vfss_ros.result import Segmentation
-from vfss_ros.runtime.engine import Engine, Graph, Held, Network, available_cores
-from vfss_ros.runtime.profiles import Profile
+from vfss_ros.result import GroundScores, Segmentation
+from vfss_ros.runtime.engine import Engine, Graph, Held, Network, available_cores, turned
+from vfss_ros.runtime.profiles import GROUND_SIZES, Profile
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query, Scores, Segmenter
 from vfss_ros.settings import Settings
@@ -43,6 +46,7 @@ class Picture(NamedTuple):
     ids: NDArray[np.uint16]
     novelty: float
     scores: Held = None
+    unmatched: Held = None
 
 
 class Parts:
@@ -70,6 +74,14 @@ class Parts:
 
         self.painter = painter
         """Loads a class of `vfss_ros.networks.painters`, once."""
+        self._ground_scorer = cache(
+            lambda shape: engine.load(Graph("ground.GroundScorer", shape), threads=frame_threads)
+        )
+
+    @cached_property
+    def rotation_scorer(self) -> Network:
+        """What tells the way up, which a fixed `rotation` never loads."""
+        return self.engine.load(Graph("rotation.RotationScorer"), threads=self.kit.threads)
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -114,9 +126,21 @@ class Parts:
         return Picture(slots, confidence, scores.ids, scores.unnamed)
 
     def finish(self, view: View, picture: Picture, vocabulary: Vocabulary) -> Segmentation:
-        """Bring `picture` back from the device, at the size of `view`."""
-        slots, confidence, ids = picture[:3]
-        return Segmentation(*self.engine.enlarge(slots, confidence, ids, view.size_wh), vocabulary)
+        """Bring `picture` back from the device, as the input of `view` was."""
+        upright = self.engine.enlarge(picture.slots, picture.confidence, picture.ids, view.size_wh)
+        mask, confidence = (turned(each, -view.turns) for each in upright)
+        if view.glance.dead is not None:
+            live = cv2.resize(1 - view.glance.dead, mask.shape[::-1])
+            mask, confidence = mask * live, confidence * live
+        score_ground = partial(self._score_ground, view.pixels, picture.unmatched, view.turns)
+        return Segmentation(mask, confidence, vocabulary, view.turns, score_ground=score_ground)
+
+    def blank(self, view: View, vocabulary: Vocabulary) -> Segmentation:
+        """Return the result of a view in which there is nothing to see."""
+        blank = Segmentation.blank(
+            view.size_wh[::-1] if view.turns % 2 else view.size_wh, vocabulary
+        )
+        return replace(blank, turns=view.turns, trouble=view.glance.blankness)
 
     def shrink(self, view: View) -> Held:
         """Return the image that the painters take."""
@@ -125,3 +149,19 @@ class Parts:
     def number(self, value: float) -> Held:
         """Return `value` as a network takes it."""
         return self.engine.put(np.array([value], np.float32))
+
+    def _score_ground(self, pixels: Held, unmatched: Held, turns: int) -> GroundScores:
+        height, width = pixels.shape[:2]
+        distortions = {
+            name: abs(math.log(width * rows / (height * columns)))
+            for name, (columns, rows) in GROUND_SIZES.items()
+        }
+        shape = min(distortions, key=distortions.__getitem__)
+        scores = self._ground_scorer(shape)(self.engine.resize(pixels, GROUND_SIZES[shape]))
+        maps = [self.engine.get(each) for each in scores]
+        if unmatched is not None:
+            places = (
+                self.engine.get(unmatched).astype(np.float32).reshape(self.profile.places[::-1])
+            )
+            maps.append(cv2.convertScaleAbs(cv2.resize(places, maps[0].shape[::-1]), alpha=255))
+        return GroundScores(*(turned(each, -turns) for each in maps))

@@ -98,7 +98,7 @@ class Pipeline:
         """Keep the last image's features, so that asking it about other classes is quick."""
         last = self._last_still
         if last is None or not np.array_equal(last[0], image):
-            view = parts.kit.view(image)
+            view = stills.upright_view(parts, image, self.settings)
             last = self._last_still = image.copy(), view
         return last[1]
 

@@ -1,13 +1,26 @@
 """What the pipeline returns."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
 from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
+
+
+class GroundScores(NamedTuple):
+    """What each part of an image looks like, whatever its name: small maps from 0 to 255.
+
+    `new` is the chance that its keyframe did not show it, if it was tracked from one.
+    """
+
+    ground: NDArray[np.uint8]
+    thing: NDArray[np.uint8]
+    new: NDArray[np.uint8] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +31,32 @@ class Segmentation:
         mask: (height, width) ids, 0 where no name fits.
         confidence: (height, width) from 0 to 255.
         vocabulary: names every id in `mask`, and in a stream every id given out before.
+        turns: the clockwise quarter turns that would set the image, and `mask`, upright.
+        trouble: why no ground in it can be trusted, as in `StreamStatus.troubles`, or "".
+        score_ground: what computes `ground_scores`.
     """
 
     mask: NDArray[np.uint16]
     confidence: NDArray[np.uint8]
     vocabulary: Vocabulary
+    turns: int = 0
+    trouble: str = ""
+    score_ground: Callable[[], GroundScores] | None = field(default=None, repr=False)
 
     @classmethod
     def blank(cls, size_wh: tuple[int, int], vocabulary: Vocabulary) -> "Segmentation":
         """Return an image in which nothing is labelled."""
         shape = size_wh[::-1]
         return cls(np.zeros(shape, np.uint16), np.zeros(shape, np.uint8), vocabulary)
+
+    @cached_property
+    def ground_scores(self) -> GroundScores | None:
+        """Computed on first use. None for labels that did not come from an image."""
+        return self.score_ground() if self.score_ground else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the network behind."""
+        return vars(self) | {"ground_scores": self.ground_scores, "score_ground": None}
 
     @cached_property
     def classes(self) -> tuple[NamedClass, ...]:
@@ -43,7 +71,7 @@ class Segmentation:
         table = np.array(
             [0, *(ids.get(known.name, 0) for known in self.vocabulary.classes)], np.uint16
         )
-        return Segmentation(table[self.mask], self.confidence, vocabulary)
+        return replace(self, mask=table[self.mask], vocabulary=vocabulary)
 
 
 @dataclass(frozen=True)
@@ -52,7 +80,7 @@ class StreamStatus:
 
     Attributes:
         stage_seconds: the duration of the latest run of each stage.
-        troubles: for each camera, `black`, `blinded`, `featureless`, `frozen`, or "".
+        troubles: for each camera, `black`, `blinded`, `featureless`, `frozen`, `outdated`, or "".
     """
 
     profile: str

@@ -1,5 +1,6 @@
 """Every setting, declared once. ROS parameters, CLI options and the docs table derive from it."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -11,6 +12,7 @@ MAX_CLASSES, MAX_CAMERAS = 1023, 16
 
 Profile = Literal["auto", "realtime", "accurate", "paper"]
 Device = Literal["auto", "cpu", "cuda"]
+Rotation = Literal["auto", "0", "90", "180", "270"]
 
 
 def _clean_names(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -20,6 +22,13 @@ def _clean_names(names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _split(given: Any) -> Any:
     return given.split(",") if isinstance(given, str) else given
+
+
+def _degrees(given: Any) -> Any:
+    """Take numbers for what they are, and -90 for 270."""
+    with suppress(TypeError, ValueError):
+        return f"{float(given) % 360:g}"
+    return given
 
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(_split)]
@@ -48,6 +57,12 @@ class Settings(BaseModel):
         le=1024,
         frozen=True,
         description="Keep the whole process on this many CPU cores. 0 takes all.",
+    )
+    rotation: Annotated[Rotation, BeforeValidator(_degrees)] = Field(
+        "auto",
+        frozen=True,
+        description="The degrees clockwise that set the camera's image upright. `auto` takes them "
+        "from TF, or else from the picture. Masks are always as the image came.",
     )
     tagger: Literal["auto", "lexicon", "ram", "cased", "vlm"] = Field(
         "auto",
@@ -120,6 +135,13 @@ class Settings(BaseModel):
     forget_after: float = Field(
         10.0, ge=0.0, le=86400.0, description="Seconds for which a name stays active, unseen."
     )
+    max_label_delay: float = Field(
+        2.5,
+        ge=0.1,
+        le=600.0,
+        description="Seconds by which a moving view's labels may be older than 1 / `tag_rate`. "
+        "After that, no ground is traversable.",
+    )
     min_confidence: float = Field(
         0.1, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
     )
@@ -135,6 +157,11 @@ class Settings(BaseModel):
         """`segmenter`, with `auto` resolved."""
         usual = "catseg" if self.profile == "paper" else "dense"
         return usual if self.segmenter == "auto" else self.segmenter
+
+    @property
+    def turns(self) -> int | None:
+        """`rotation` in quarter turns, or None for `auto`."""
+        return None if self.rotation == "auto" else int(self.rotation) // 90
 
     def __init__(self, **values: Any) -> None:
         """Check `values`, and name each wrong one in a `VfssError`."""

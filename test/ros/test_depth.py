@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures import TimeoutError as FutureTimeout
 from itertools import count
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,14 +12,18 @@ import pytest
 from sensor_msgs.msg import CompressedImage, RegionOfInterest
 from std_msgs.msg import Header
 
-from vfss_ros.ros import camera, depth, qos
+from vfss_ros.ros import camera, depth, geometry, qos
 from vfss_ros.ros.calibration import info_to_lens, lens_to_info
+from vfss_ros.ros.frame import Frame
 from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.messages import seconds_to_stamp
 from vfss_ros.ros.rig import spin_until
+from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.ros.transforms import TransformListener
 from vfss_ros.spatial.lens import Lens
 
 LENS = Lens((8, 6), (10.0, 11.0), (3.5, 2.5), "plumb_bob", (0.1, 0.0, 0.0, 0.0, 0.0))
+OTHER_PROJECTION = np.array([9.0, 0, 4, 0, 0, 8, 3, 0, 0, 0, 1, 0])
 NUMBERS = count()
 
 
@@ -38,18 +43,20 @@ def info(lens=LENS, *, at=5.0, frame="lens", **fields):
 
 
 class Bench:
-    """A `DepthCamera`, and publishers that wait until it has heard them."""
+    """A `Geometry`, and publishers that wait until it has heard them."""
 
     def __init__(self, node):
         self.node, self.prefix, self.publishers = node, f"camera{next(NUMBERS)}/", {}
-        self.camera = depth.DepthCamera(node, self.prefix)
+        self.loaded, self.tf = SimpleNamespace(settings=NodeSettings()), TransformListener(node)
+        self.camera = geometry.Geometry(node, self.prefix, self.loaded, self.tf)
 
     def send(self, topic, *messages, profile=qos.RELIABLE):
         if topic not in self.publishers:
             kind = type(messages[0])
             self.publishers[topic] = self.node.create_publisher(kind, self.prefix + topic, profile)
         publisher = self.publishers[topic]
-        kept = self.camera._infos if topic == "camera_info" else self.camera._depths
+        is_info = topic == "camera_info"
+        kept = self.camera._calibration._infos if is_info else self.camera.depth._depths
         self.follow_until(publisher.get_subscription_count)
         for message in messages:
             publisher.publish(message)
@@ -58,12 +65,17 @@ class Bench:
     def follow_until(self, condition):
         spin_until(self.node, lambda: self.camera.follow(wanted=True) or condition(), "the graph")
 
+    def points(self, at=5.0, shape=(6, 8)):
+        frame = Frame(np.zeros((*shape, 3), np.uint8), header(at), at, 0.0)
+        return self.camera.place(frame, None, project=False).points
+
     def distance(self, at=5.0):
-        points = self.camera.points_for(header(at), (8, 6))
+        points = self.points(at)
         return None if points is None else points[0, 0, 2]
 
     def close(self):
         self.camera.close()
+        self.tf.close()
         for publisher in self.publishers.values():
             self.node.destroy_publisher(publisher)
 
@@ -71,7 +83,7 @@ class Bench:
 @pytest.fixture
 def bench(client, monkeypatch):
     monkeypatch.setattr(depth, "WAIT", 0.01)
-    monkeypatch.setattr(depth, "GRACE", -1)
+    monkeypatch.setattr(geometry, "GRACE", -1)
     monkeypatch.setattr(camera, "PATIENCE", np.inf)
     bench = Bench(client)
     yield bench
@@ -83,7 +95,7 @@ def bench(client, monkeypatch):
 def test_points_have_the_size_of_the_depth(bench, profile, shape):
     bench.send("camera_info", info(), profile=profile)
     bench.send("depth", wall(shape=shape), profile=profile)
-    points = bench.camera.points_for(header(), (16, 12))
+    points = bench.points(shape=(12, 16))
     assert np.array_equal(points, LENS.back_project(np.full(shape, 2, np.float32)))
     assert bench.camera.problem() == ""
 
@@ -114,9 +126,7 @@ def test_a_zooming_camera_gets_the_calibration_of_its_frame(bench):
     zoomed = Lens((8, 6), (20.0, 20.0), (3.5, 2.5))
     bench.send("camera_info", info(zoomed, at=5), info(at=6))
     bench.send("depth", wall())
-    assert bench.camera.points_for(header(), (8, 6))[0, 0].tolist() == pytest.approx(
-        [-0.35, -0.25, 2]
-    )
+    assert bench.points()[0, 0].tolist() == pytest.approx([-0.35, -0.25, 2])
 
 
 @pytest.mark.parametrize("ending", ["arrives", "closes"])
@@ -133,7 +143,7 @@ def test_late_depth_is_waited_for(bench, monkeypatch, ending):
 
 
 def test_depth_that_is_absent_or_silent_is_not_waited_for(bench, monkeypatch):
-    monkeypatch.setattr(bench.camera._arrived, "wait_for", lambda *_: pytest.fail("it waited"))
+    monkeypatch.setattr(bench.camera.depth._arrived, "wait", lambda *_: pytest.fail("it waited"))
     bench.camera.follow(wanted=True)
     assert bench.distance() is None
     bench.send("depth", wall(at=1))
@@ -169,6 +179,16 @@ def test_the_history_is_bounded_in_bytes(bench, monkeypatch):
         (wall(), info(frame="infrared"), "camera_info is not registered"),
         (wall(), info(width=12), "camera_info is not registered.*12x6"),
         (array_to_image(np.ones((6, 8), "u1"), "mono8", header()), info(), "but is 'mono8'"),
+        (wall(2000), info(), "2000 m away.*32FC1 in metres"),
+        (wall(200), info(), "200 m away"),
+        (array_to_image(np.full((6, 8), 3, "u2"), "16UC1", header()), info(), "0.003 m away"),
+        (wall(np.nan), info(), "no readings"),
+        (wall(-2), info(), "no readings"),
+        (wall(), info(Lens((8, 6), (0.7, 0.9), (0.5, 0.5))), "cannot be in pixels"),
+        (wall(), info(Lens((8, 6), (-10, 10), (3.5, 2.5))), "cannot be in pixels"),
+        (wall(), info(Lens((8, 6), (20, 20), (7.9, 5.9))), "at another size"),
+        (wall(), info(Lens((8, 6), (5, 5), (2, 1.5))), "at another size"),
+        (wall(), info(p=OTHER_PROJECTION), "set calibration to raw or rectified"),
     ],
 )
 def test_unusable_depth_gives_no_points_and_the_reason(bench, image, calibration, cause):
@@ -186,7 +206,11 @@ def test_a_binned_window_sees_what_the_sensor_sees_there():
     np.testing.assert_allclose(lens.back_project(np.ones((1, 2), np.float32)), whole[1:2, 2:])
 
 
-def test_a_rectified_image_goes_by_the_projection_matrix():
-    message = info(p=np.array([9.0, 0, 4, 0, 0, 8, 3, 0, 0, 0, 1, 0]))
-    assert info_to_lens(message) == LENS
-    assert info_to_lens(message, rectified=True) == Lens((8, 6), (9, 8), (4, 3))
+@pytest.mark.parametrize(
+    ("kind", "lens"), [("raw", LENS), ("rectified", Lens((8, 6), (9, 8), (4, 3)))]
+)
+def test_the_setting_says_which_of_two_lenses_applies(bench, kind, lens):
+    bench.loaded.settings = NodeSettings(calibration=kind)
+    bench.send("camera_info", info(p=OTHER_PROJECTION))
+    bench.send("depth", wall())
+    assert np.array_equal(bench.points(), lens.back_project(np.full((6, 8), 2, np.float32)))

@@ -1,10 +1,15 @@
 """The node's process: how it starts, fails and ends."""
 
+import os
 import signal
 import sys
 
 import pytest
+from bond.msg import Status
 from diagnostic_msgs.msg import DiagnosticStatus
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from vfss_ros.srv import Locate
 
 from vfss_ros.ros.images import array_to_image
 
@@ -17,7 +22,7 @@ def test_a_signal_ends_it_quietly(remote_node, frame, moment, number):
     with remote_node() as vfss:
         vfss.wait(lambda: "loading" in vfss.log.read_text(), "loading to begin")
         if moment == "idle":
-            vfss.wait_for_status("")
+            vfss.wait_for_status("idle")
         if moment == "busy":
             vfss.play(frame)
             vfss.next_mask(vfss.listen("mask", "overlay"))
@@ -93,3 +98,32 @@ def test_masks_flow_while_a_language_model_thinks_and_it_does_not_hold_up_the_ex
         vfss.process.terminate()
         assert vfss.process.wait(30) == 0
     assert "Traceback" not in vfss.log.read_text()
+
+
+def test_it_answers_while_it_loads_and_holds_a_bond_while_it_is_active(
+    remote_node, client, tmp_path
+):
+    os.mkfifo(names := tmp_path / "names.txt")  # Loading waits until this is written.
+    with remote_node("autostart:=false", f"extra_names:={names}") as vfss:
+        beats, bond = [], vfss.name.replace("vfss", "bond")
+        subscription = client.create_subscription(Status, bond, beats.append, 100)
+        vfss.cleanups.callback(client.destroy_subscription, subscription)
+        manager = client.create_client(ChangeState, f"{vfss.name}/change_state")
+        vfss.wait(manager.service_is_ready, "the lifecycle")
+        request = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_CONFIGURE))
+        configured = manager.call_async(request)
+        vfss.wait_for_status("loading the models")
+        assert vfss.state() == "configuring"
+        assert "loading" in vfss.call(Locate, "locate", phrase="cat").message
+        assert not vfss.set(profile="accurate").successful
+        assert not vfss.transit("activate")
+        names.write_text("gizmo\n")
+        vfss.wait(configured.done, "the models")
+        assert configured.result().success
+        assert not beats
+
+        assert vfss.transit("activate")
+        vfss.wait(lambda: len(beats) > 1, "heartbeats")
+        assert {(beat.id, beat.active) for beat in beats} == {("vfss", True)}
+        assert vfss.transit("deactivate")
+        vfss.wait(lambda: not beats[-1].active, "the end of the bond")

@@ -1,48 +1,51 @@
-"""Nav2's two layers, as far as they can refuse or misread us, set up by the shipped files."""
+"""The planner's topics, read as Nav2's layers read them, and the real node on a robot."""
 
-from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
-from builtin_interfaces.msg import Time
+from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image, PointCloud2, PointField
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import PointCloud2, PointField
 from skimage.data import stereo_motorcycle
 from std_msgs.msg import Header
-from vision_msgs.msg import LabelInfo
+from std_srvs.srv import Trigger
 
 from vfss_ros.result import Segmentation
-from vfss_ros.ros.planner import PlannerOutputs
-from vfss_ros.ros.rig import camera_frames, depth_frames, info_frames, spin_until
-from vfss_ros.ros.settings import NodeSettings
-from vfss_ros.spatial.ground import REACH
+from vfss_ros.ros.planner import TOPICS, PlannerOutputs
+from vfss_ros.ros.rig import (
+    Listener,
+    camera_frames,
+    depth_frames,
+    info_frames,
+    spin_until,
+    transform_frames,
+)
 from vfss_ros.spatial.groups import Grouping
 from vfss_ros.spatial.lens import Lens
+from vfss_ros.spatial.planning import PlannerView, planner_view
+from vfss_ros.spatial.transforms import transform_points
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
 SENSOR_DATA = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
 NAMES = QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LETHAL = 254
+HEIGHT, PITCH = 1.05, 14.2
+FLOOR_XY, WHEEL_XY = (2.3, 0.62), (2.25, -0.7)
 
 
-def shipped_layer(name):
+def shipped_sources(name):
     file = get_package_share_path("vfss_ros") / "config" / f"nav2_{name}.yaml"
     costmap = yaml.safe_load(file.read_text())["local_costmap"]["local_costmap"]["ros__parameters"]
-    layer = costmap[costmap["plugins"][0]]
-    return layer, [layer[source] for source in layer["observation_sources"].split()]
-
-
-_, (SOURCE,) = shipped_layer("semantic")
-OBSTACLE_LAYER, (MARKING, CLEARING) = shipped_layer("obstacle")
-COSTS = {
-    name: SOURCE[kind]["max_cost"]
-    for kind in SOURCE["class_types"]
-    for name in SOURCE[kind]["classes"]
-}
+    for layer in map(costmap.get, costmap["plugins"]):
+        if "map_topic" in layer:
+            yield OccupancyGrid, layer["map_topic"], NAMES
+        for source in layer.get("observation_sources", "").split():
+            yield PointCloud2, layer[source]["topic"], SENSOR_DATA
 
 
 def read_points(cloud):
@@ -54,109 +57,38 @@ def read_points(cloud):
     return floats[:, [fields[axis].offset // 4 for axis in "xyz"]]
 
 
-class Layers:
-    def __init__(self, node, source):
-        self.node, self.frames, self.names = node, defaultdict(dict), None
-        topics = {
-            "mask": (Image, SOURCE["segmentation_topic"]),
-            "confidence": (Image, SOURCE["confidence_topic"]),
-            "cloud": (PointCloud2, SOURCE["pointcloud_topic"]),
-            "obstacles": (PointCloud2, MARKING["topic"]),
-        }
-
-        def subscribe(kind, topic, callback, profile):
-            return node.create_subscription(kind, topic.replace("/vfss", source), callback, profile)
-
-        self.subscriptions = [
-            subscribe(LabelInfo, SOURCE["labels_topic"], self.keep_names, NAMES),
-            *(subscribe(*topics[name], partial(self.keep, name), SENSOR_DATA) for name in topics),
-        ]
-
-    def keep_names(self, message):
-        self.names = {known.class_id: known.class_name for known in message.class_map}
-
-    def keep(self, name, message):
-        self.frames[message.header.stamp.sec, message.header.stamp.nanosec][name] = message
-
-    def whole_frame(self):
-        """Humble's layer pairs only equal stamps."""
-        return next((frame for frame in self.frames.values() if len(frame) == 4), None)
-
-    def read(self):
-        """Hold a frame to the rules. Return each pixel's cost and point, and the obstacles."""
-        frame = self.whole_frame()
-        mask, confidence, cloud = frame["mask"], frame["confidence"], frame["cloud"]
-        assert sorted(self.names.values()) == sorted(COSTS)
-        assert max(self.names) < 256
-        for image in mask, confidence:
-            assert (image.encoding, image.step) == ("mono8", image.width)
-            assert (image.height, image.width) == (cloud.height, cloud.width)
-            assert len(image.data) == image.width * image.height
-        assert {message.header.frame_id for message in frame.values()} == {"camera"}
-        assert sum(len(message.data) for message in frame.values()) < 2**19
-        obstacles = read_points(frame["obstacles"])
-        assert np.isfinite(obstacles).all()
-        return np.array([COSTS[self.names[i]] for i in mask.data]), read_points(cloud), obstacles
-
-    def close(self):
-        for subscription in self.subscriptions:
-            self.node.destroy_subscription(subscription)
-
-
 @pytest.fixture
 def outputs(client, pipeline):
     with closing(PlannerOutputs(client, "front/", Grouping(pipeline.space))) as outputs:
         yield outputs
 
 
-@pytest.fixture
-def layers(client, outputs):
-    assert not outputs.wanted()
-    with closing(Layers(client, "/test/front")) as layers:
-        spin_until(client, lambda: layers.names, "the names, with no frame yet")
-        spin_until(client, outputs.wanted, "a subscriber")
-        yield layers
-
-
-def floor_from_above(height, width, **columns):
-    """A floor at 2 m, with each name in a column of pixels. A point's x is its pixel's column."""
-    mask = np.ones((height, width), np.uint16)
-    mask[:, list(columns.values())] = 2 + np.arange(len(columns))
-    vocabulary = Vocabulary().observe(map(Tag, ["floor", *columns]), 0.0, forget_after=1.0)
-    down, right = np.mgrid[:height, :width].astype(np.float32)
-    points = np.stack([right, down, np.full_like(down, 2)], -1)
-    return Segmentation(mask, np.full(mask.shape, 200, np.uint8), vocabulary), points
-
-
-def publish(outputs, result, points, until, client):
-    def arrived():
-        header = Header(stamp=Time(sec=7, nanosec=1), frame_id="camera")
-        outputs.publish(result, points, header, NodeSettings())
-        return until()
-
-    spin_until(client, arrived, "a frame")
-
-
 @pytest.mark.parametrize("size", [(480, 640), (1080, 1920), (7, 333)])
-def test_each_cost_lands_on_its_own_point(client, outputs, layers, size):
-    result, points = floor_from_above(*size, puddle=101, grass=203, ceiling=305)
-    publish(outputs, result, points, layers.whole_frame, client)
-    costs, points, obstacles = layers.read()
-    assert set(points[costs == LETHAL, 0]) == set(obstacles[:, 0]) == {101}
-    assert set(points[costs == COSTS["rough"], 0]) == {203}
-    assert 305 not in points[:, 0]
-
-
-def test_a_clear_floor_gives_an_empty_cloud(client, outputs, layers):
-    publish(outputs, *floor_from_above(48, 64), layers.whole_frame, client)
-    costs, _, obstacles = layers.read()
-    assert (costs.max(), len(obstacles)) == (0, 0)
-
-
-def test_without_depth_there_are_masks_and_no_cloud_that_says_all_clear(client, outputs, layers):
-    result, _ = floor_from_above(48, 64)
-    publish(outputs, result, None, lambda: len(layers.frames[7, 1]) > 1, client)
-    assert set(layers.frames[7, 1]) == {"mask", "confidence"}
+def test_a_frame_is_small_and_has_a_point_for_each_pixel(client, pipeline, outputs, size):
+    mask, grouping = np.ones(size, np.uint16), Grouping(pipeline.space)
+    mask[:, 101] = 2
+    vocabulary = Vocabulary().observe(map(Tag, ["floor", "puddle"]), 0.0, forget_after=1.0)
+    down, right = np.mgrid[: size[0], : size[1]].astype(np.float32) / 1000
+    view = planner_view(
+        Segmentation(mask, np.full(size, 200, np.uint8), vocabulary),
+        np.stack([right, down, np.ones_like(down)], -1),
+        grouping,
+        obstacle_groups=["hazard"],
+        least_confidence=0.3,
+    )
+    topics = [f"planner/{name}" for name in ("label_info", *TOPICS)]
+    with closing(Listener(client, topics, source="/test/front")) as listener:
+        heard = listener.latest
+        spin_until(client, lambda: heard, "the names, with no frame yet")
+        spin_until(client, lambda: outputs.publish(view, Header()) or len(heard) == 5, "a frame")
+    names, mask, confidence, cloud, obstacles = map(heard.get, topics)
+    for image in mask, confidence:
+        assert (image.encoding, image.step) == ("mono8", image.width)
+        assert (image.height, image.width) == (cloud.height, cloud.width)
+    assert sum(len(each.data) for each in (mask, confidence, cloud, obstacles)) < 2**19
+    is_hazard = [names.class_map[group].class_name == "hazard" for group in mask.data]
+    np.testing.assert_array_equal(read_points(cloud)[is_hazard], read_points(obstacles))
+    assert set(read_points(obstacles)[:, 0]) == {np.float32(0.101)}
 
 
 def test_frames_wait_for_the_names_to_arrive_but_only_once_in_vain(outputs, monkeypatch):
@@ -168,37 +100,103 @@ def test_frames_wait_for_the_names_to_arrive_but_only_once_in_vain(outputs, monk
 
     monkeypatch.setattr(outputs._labels, "wait_for_all_acked", wait)
     for _ in range(4):
-        outputs.publish(*floor_from_above(4, 4), Header(), NodeSettings())
+        outputs.publish(PlannerView(*np.zeros((2, 4, 4), np.uint8)), Header())
     assert waits == [True, False, False, True]
 
 
-def test_both_files_bar_the_same_groups_where_depth_has_checked_them():
-    lethal = {name for name, cost in COSTS.items() if cost == LETHAL}
-    assert lethal == set(NodeSettings().obstacle_groups)
-    assert COSTS["traversable"] == 0
-    assert max(SOURCE["max_obstacle_distance"], MARKING["obstacle_max_range"]) <= REACH
+class Robot:
+    """The garage's camera on a robot, at the height and pitch of the floor in its depth image."""
 
-
-def test_the_obstacle_layer_marks_what_lies_flat_and_clears_it_again():
-    for heights in OBSTACLE_LAYER, MARKING, CLEARING:
-        assert heights["min_obstacle_height"] < 0 < heights["max_obstacle_height"]
-    assert MARKING["data_type"] == CLEARING["data_type"] == "PointCloud2"
-    assert (CLEARING["topic"], CLEARING["marking"]) == (SOURCE["pointcloud_topic"], False)
-    assert CLEARING["raytrace_max_range"] > MARKING["obstacle_max_range"]
-
-
-def test_the_node_frees_a_garages_floor_and_bars_its_motorcycle(client, remote_node):
-    image, _, disparity = stereo_motorcycle()
-    lens = Lens((741, 500), (994.978, 994.978), (311.193, 254.877))
-    depth = (0.193001 * 994.978 / (disparity + 31.086)).astype(np.float32)
-    with remote_node() as vfss, closing(Layers(client, vfss.name)) as layers:
+    def __init__(self, vfss, *, depth=True, frames=9, turns=0, optical=True):
+        image, _, disparity = stereo_motorcycle()
+        metres = (0.193001 * 994.978 / (disparity + 31.086)).astype(np.float32)
+        lens = Lens((741, 500), (994.978, 994.978), (311.193, 254.877))
+        self.pose = np.eye(4)
+        turn = Rotation.from_euler("zxz", [180 * turns // 2, -90 - PITCH, -90], degrees=True)
+        self.pose[:3, :3], self.pose[2, 3] = turn.as_matrix() if optical else np.eye(3), HEIGHT
+        if turns:
+            image, metres = image[::-1, ::-1], metres[::-1, ::-1]
+            lens = replace(lens, centre_xy=(740 - 311.193, 499 - 254.877))
+        (links,) = transform_frames([self.pose], "base_link")
+        links.transforms += transform_frames([np.eye(4)], "odom", "base_link")[0].transforms
         space = vfss.name.removesuffix("vfss")
-        beside = {"depth": depth_frames([depth]), "camera_info": info_frames([lens])}
-        vfss.play(*camera_frames([image]), beside={space + k: v for k, v in beside.items()})
-        vfss.wait(layers.whole_frame, "a frame for the planner")
-        costs, points, obstacles = layers.read()
-    seen = np.isfinite(points[:, 2])
-    u, v = (points[seen, :2] / points[seen, 2:] * lens.focal_xy + lens.centre_xy).T
-    assert np.mean(costs[seen][(u < 60) & (v > 340)] == 0) > 0.9
-    assert np.mean(costs[seen][(abs(u - 380) < 80) & (abs(v - 250) < 60)] == LETHAL) > 0.98
-    assert len(obstacles) >= np.sum(costs[seen] == LETHAL) > 0
+        beside = {"/tf": [links], f"{space}camera_info": info_frames([lens])}
+        beside |= {f"{space}depth": depth_frames([metres])} if depth else {}
+        noise = np.random.default_rng(0).integers(2, size=(frames, *image.shape), dtype=np.uint8)
+        self.player = vfss.play(*camera_frames(image ^ each for each in noise), beside=beside)
+
+    def on_ground(self, cloud):
+        return transform_points(self.pose, read_points(cloud))
+
+
+def cost_at(grid, x, y):
+    corner, resolution = grid.info.origin.position, grid.info.resolution
+    row, column = int((y - corner.y) / resolution), int((x - corner.x) / resolution)
+    return grid.data[row * grid.info.width + column]
+
+
+@pytest.fixture(scope="module")
+def shared_node(remote_node):
+    with remote_node() as remote:
+        yield remote
+
+
+@pytest.mark.parametrize(("depth", "turns"), [(False, 2), (False, 0), (True, 0)])
+def test_the_shipped_layers_get_a_free_floor_and_a_lethal_motorcycle(vfss, client, depth, turns):
+    heard, sources = {}, [*shipped_sources("semantic"), *shipped_sources("obstacle")]
+    for kind, topic, profile in sources:
+        keep = partial(heard.__setitem__, topic.rpartition("/")[2])
+        own = topic.replace("/vfss", vfss.name)
+        subscription = client.create_subscription(kind, own, lambda m, keep=keep: keep(m), profile)
+        vfss.cleanups.callback(client.destroy_subscription, subscription)
+    robot, listener = Robot(vfss, depth=depth, turns=turns), vfss.listen("planner/obstacles")
+
+    def is_settled():
+        return len(heard) == 3 and listener.latest and cost_at(heard["grid"], *FLOOR_XY) == 0
+
+    assert vfss.call(Trigger, "reset").success
+    heard.clear()
+    vfss.wait(is_settled, "a free floor")
+    assert heard["grid"].header.frame_id == "odom"
+    for cloud in heard["remembered"], listener.latest["planner/obstacles"]:
+        x, y, _ = robot.on_ground(cloud).T
+        assert np.hypot(x - WHEEL_XY[0], y - WHEEL_XY[1]).min() < 0.25
+        assert np.hypot(x - FLOOR_XY[0], y - FLOOR_XY[1]).min() > 0.1
+
+
+def free_share(listener):
+    mask = listener.latest.get("planner/mask")
+    return np.mean(np.equal(mask.data, 1)) if mask else np.nan
+
+
+def test_a_frozen_camera_frees_nothing_and_its_clouds_stop(vfss):
+    listener = vfss.listen("planner/mask", "planner/obstacles", "planner/grid")
+    Robot(vfss, frames=1)
+    vfss.wait_for_status("the camera is frozen")
+    vfss.wait(lambda: free_share(listener) == 0, "no free ground")
+    vfss.wait_for_status("the camera is frozen")
+    assert 0 not in listener.latest["planner/grid"].data
+    listener.latest.clear()
+    vfss.wait_for_status("the camera is frozen")
+    assert "planner/obstacles" not in listener.latest
+
+
+def test_a_simulator_at_rest_is_not_frozen(vfss):
+    assert vfss.set(use_sim_time=True).successful
+    vfss.cleanups.callback(vfss.set, use_sim_time=False)
+    listener = vfss.listen("planner/mask")
+    Robot(vfss, frames=1)
+    vfss.wait(lambda: free_share(listener) > 0.05, "free ground")
+    for _ in range(3):
+        vfss.wait_for_status("")
+        assert "frozen" not in vfss.status.message
+    assert free_share(listener) > 0.05
+
+
+def test_a_frame_that_is_not_optical_is_named_and_nothing_is_free(vfss):
+    listener = vfss.listen("planner/mask", "planner/cloud")
+    Robot(vfss, optical=False)
+    vfss.wait_for_status("frame 'camera' is not optical")
+    listener.latest.clear()
+    vfss.wait(lambda: listener.latest, "a mask")
+    assert (free_share(listener), list(listener.latest)) == (0, ["planner/mask"])

@@ -1,6 +1,8 @@
+import os
 import threading
 import time
 from queue import SimpleQueue
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ from skimage import data
 
 from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Settings
+from vfss_ros.streaming.stream import Hints
 from vfss_ros.tagging.lexicon import LexiconTagger
 from vfss_ros.vocabulary.registry import Tag
 
@@ -236,9 +239,55 @@ def test_a_small_thing_on_white_is_no_glare(pipeline):
     assert named(pipeline.stream().process(paper, 0), "cat").any()
 
 
-def test_a_frozen_camera_says_so_but_a_still_scene_does_not(pipeline):
+def noisy(image, seed):
+    return cv2.add(image, np.random.default_rng(seed).integers(2, size=image.shape, dtype=np.uint8))
+
+
+def with_clock(frame):
+    return cv2.putText(CAT.copy(), f"12:00:{frame:02}", (5, 25), 0, 0.8, (255, 255, 255), 2)
+
+
+@pytest.mark.parametrize(
+    ("camera", "hints", "trouble"),
+    [
+        pytest.param(lambda _: CAT, Hints(), "frozen", id="one frame"),
+        pytest.param(lambda n: noisy(CAT, n % 3), Hints(), "frozen", id="a ring of buffers"),
+        pytest.param(with_clock, Hints(), "frozen", id="a printed clock"),
+        pytest.param(lambda n: noisy(CAT, n), Hints(), "", id="a still scene"),
+        pytest.param(lambda _: CAT, Hints(may_repeat=True), "", id="a simulator at rest"),
+    ],
+)
+def test_a_frozen_camera_says_so_within_two_seconds(pipeline, camera, hints, trouble):
     stream = pipeline.stream()
-    names = [len(stream.process(CAT, stamp).vocabulary.classes) for stamp in (0, 6)]
-    assert (stream.status.troubles[""], names[1]) == ("frozen", names[0])
-    stream.process(CAT ^ 1, 7)
-    assert stream.status.troubles[""] == ""
+    stream.hint(hints)
+    troubles = [stream.process(camera(n), n / 10).trouble for n in range(20)]
+    assert (troubles[10], troubles[19], stream.status.troubles[""]) == ("", trouble, trouble)
+    assert stream.process(noisy(CAT, 99), 2).trouble == ""
+
+
+def test_labels_are_outdated_while_keyframes_fail_to_follow_a_moving_view(pipeline, monkeypatch):
+    now, released = [0.0], threading.Event()
+    clock = SimpleNamespace(monotonic=lambda: now[0], perf_counter=time.perf_counter)
+    monkeypatch.setattr("vfss_ros.streaming.stream.time", clock)
+
+    def trouble_at(moment, left):
+        now[0] = moment
+        return stream.process(noisy(GARAGE[:480, left : left + 640], int(moment)), moment).trouble
+
+    with pipeline.stream(live=True) as stream:
+        until(stream, GARAGE[:480, :640], lambda result: result)
+        with monkeypatch.context() as patch:
+            patch.setattr(LexiconTagger, "tag", lambda *_: released.wait(60) and [])
+            troubles = [trouble_at(*frame) for frame in ((20, 0), (22, 20), (24, 40))]
+            released.set()
+        assert troubles == ["", "", "outdated"]
+        now[0] = 25
+        until(stream, GARAGE[:480, 60:700], lambda result: not result.trouble)
+
+
+def test_keyframes_run_at_the_priority_of_other_programs(pipeline):
+    priorities = []
+    tagger = SimpleNamespace(slow=False, tag=lambda _: priorities.append(os.nice(0)) or [])
+    with pipeline.stream(live=True, tagger=tagger) as stream:
+        until(stream, CAT, lambda _: priorities)
+    assert priorities[0] == os.nice(0)

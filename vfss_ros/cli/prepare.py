@@ -82,11 +82,12 @@ def _file_states(settings: Settings) -> list[float]:
 
 def _rehearse(settings: Settings, cameras: int) -> None:
     """Do all that a node or a program may ask for, in each profile, on a made-up landscape."""
+    import cv2
     import numpy as np
 
     from vfss_ros.pipeline import Pipeline
     from vfss_ros.runtime.engine import open_engine
-    from vfss_ros.runtime.profiles import PROFILES
+    from vfss_ros.runtime.profiles import GROUND_SIZES, PROFILES
     from vfss_ros.vocabulary.embedding import run_text_tower
 
     sky_and_grass = np.repeat([[[110, 160, 220]], [[60, 120, 40]]], 120, axis=0)
@@ -98,5 +99,6 @@ def _rehearse(settings: Settings, cameras: int) -> None:
         pipeline = Pipeline(settings.model_copy(update={"profile": profile}), engine=engine)
         with pipeline.stream(cameras=list(frames)) as stream:
             stream.process_batch(frames)
-            stream.segment(image)
+            for width, height in GROUND_SIZES.values():
+                assert stream.segment(cv2.resize(image, (width, height))).ground_scores
             stream.locate("grass", image, 0.0, "0")

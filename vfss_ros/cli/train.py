@@ -1,4 +1,4 @@
-"""Fit the head, the tracker or CAT-Seg on COCO-Stuff.
+"""Fit one of the shipped networks, or CAT-Seg, on COCO-Stuff.
 
 Run the same command again to resume. `accelerate launch -m vfss_ros.cli.main train ...` spreads it
 over several devices.
@@ -16,20 +16,21 @@ from vfss_ros.errors import VfssError
 from vfss_ros.runtime.profiles import PROFILES
 from vfss_ros.settings import Settings
 
-_NOT_OF_A_RECIPE = {"network", "root", "out", "splits", "limit", "workers", "run"}
+_NOT_OF_A_RECIPE = {"network", "root", "out", "splits", "limit", "workers", "photos", "run"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("network", choices=("head", "tracker", "catseg"))
+    add("network", choices=("head", "tracker", "ground", "rotation", "catseg"))
     add("root", type=Path, help="COCO-Stuff, in its official layout.")
     add("--out", type=Path, required=True, help="For weights and checkpoints.")
     add("--splits", nargs="+", default=["train2017"], help="Default: train2017.")
     add("--limit", type=positive(int), metavar="N", help="Take only the first N images.")
     add("--workers", type=int, default=0, help="Processes that draw examples.")
+    add("--photos", type=Path, metavar="DIR", help="Unlabelled photos, for ground and rotation.")
 
-    about = "Default: as for the shipped head and tracker, and as in the paper for catseg."
+    about = "Default: as for the shipped weights, and as in the paper for catseg."
     add = parser.add_argument_group("recipe", about).add_argument
     add("--steps", type=positive(int))
     add("--batch-size", type=positive(int), help="On all devices together.")
@@ -54,9 +55,12 @@ def run(args: argparse.Namespace) -> int:
     """Train, and say where the weights are."""
     require("train", "accelerate")
     from vfss_ros.evaluation.datasets import load_dataset
+    from vfss_ros.media import IMAGE_SUFFIXES, list_files
 
     if min(args.seed or 0, args.workers) < 0:
         raise VfssError("--seed and --workers cannot be negative")
+    if args.photos and args.network not in ("ground", "rotation"):
+        raise VfssError("--photos is only for ground and rotation")
     task = import_module(f"vfss_ros.training.{args.network}")
     given = {k: v for k, v in vars(args).items() if v is not None and k not in _NOT_OF_A_RECIPE}
     if foreign := given.keys() - {field.name for field in fields(task.RECIPE)}:
@@ -64,6 +68,7 @@ def run(args: argparse.Namespace) -> int:
     splits = [load_dataset("cocostuff", args.root, split=split) for split in args.splits]
     samples = tuple(sample for split in splits for sample in split.samples)[: args.limit]
     recipe = replace(task.RECIPE, **given)
-    task.train(replace(splits[0], samples=samples), recipe, args.out, workers=args.workers)
+    more = {"photos": list_files(args.photos, IMAGE_SUFFIXES)} if args.photos else {}
+    task.train(replace(splits[0], samples=samples), recipe, args.out, workers=args.workers, **more)
     print_line(f"The weights are in {args.out}")
     return 0

@@ -5,43 +5,46 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Header
 
 from vfss_ros.decoding import message_to_rgb, stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.result import Segmentation
 from vfss_ros.ros.camera import PATIENCE, Camera
-from vfss_ros.ros.depth import DepthCamera
 from vfss_ros.ros.faults import Faults
+from vfss_ros.ros.frame import Frame
+from vfss_ros.ros.geometry import Geometry
+from vfss_ros.ros.grid import RATE
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.meters import Meter, Throttle
+from vfss_ros.ros.transforms import TransformListener
 from vfss_ros.runtime.view import check_image
+from vfss_ros.spatial.lens import Lens
+from vfss_ros.spatial.planning import PlannerView, planner_view
+from vfss_ros.streaming.worker import Job
 
 AWAKE = 30.0  # seconds for which a question keeps the camera subscribed
 WAKING = 3.0  # seconds that it waits for a frame
 SETTLING = 0.15  # seconds from that first frame until depth and calibration flow too
 
 
-class Frame(NamedTuple):
-    """A decoded frame. `stamp` is its header's in seconds, and `taken` is on the steady clock."""
-
-    image: NDArray[np.uint8]
-    header: Header
-    stamp: float
-    taken: float
-    retried: bool = False
-
-
 class Channel:
     """Reads the camera `name` while someone wants an output, and calls `on_frame` for each."""
 
-    def __init__(self, node: Node, name: str, loaded: Loaded, on_frame: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        loaded: Loaded,
+        tf: TransformListener,
+        on_frame: Callable[[], None],
+    ) -> None:
         self.name, self.outputs = name, loaded.outputs[name]
         self._node, self._loaded, self._on_frame = node, loaded, on_frame
         self._waiting: deque[Image | CompressedImage] = deque(maxlen=1)
@@ -52,7 +55,11 @@ class Channel:
         self._throttle, self._masks, self._age = Throttle(), Meter(), 0.0
         self._bad_frames = Faults(f"bad frame{name and f' from {name}'}", node.get_logger().error)
         self._camera = Camera(node, f"{self.outputs.prefix}image", self._receive)
-        self._depth = DepthCamera(node, self.outputs.prefix)
+        self._tf, self._geometry = tf, Geometry(node, self.outputs.prefix, loaded, tf)
+        self._grid_throttle, self._grid_failures = (
+            Throttle(),
+            Faults("no grid", node.get_logger().warning),
+        )
 
     def wanted(self) -> bool:
         """Whether anyone subscribes to an output, or has lately asked a question."""
@@ -67,13 +74,13 @@ class Channel:
         """Subscribe to what is published now, if it is wanted."""
         if not (wanted := self.wanted()):
             self._newest = None
-        self._depth.follow(wanted=wanted)
+        self._geometry.follow(wanted=wanted)
         self._camera.follow(wanted=wanted)
 
     def close(self) -> None:
         """Unsubscribe."""
         self._camera.close()
-        self._depth.close()
+        self._geometry.close()
 
     def take(self) -> Frame | None:
         """Decode the frame that waits, if there is one and it is sound. Call it from one thread."""
@@ -90,6 +97,7 @@ class Channel:
         with self._arrived:
             frame = self._newest = Frame(image, message.header, stamp, time.monotonic())
             self._arrived.notify_all()
+        self._loaded.stream.hint(self._geometry.hints(frame), self.name)
         return frame
 
     def retry(self, frame: Frame) -> None:
@@ -115,7 +123,7 @@ class Channel:
 
     def points_for(self, frame: Frame) -> NDArray[np.float32] | None:
         """Return where the pixels of `frame` lie, if there is depth. It may wait a little."""
-        return self._depth.points_for(frame.header, (frame.image.shape[1], frame.image.shape[0]))
+        return self._geometry.place(frame, None, project=False).points
 
     def publish_labels(self, frame: Frame, result: Segmentation) -> None:
         """Publish the names if they have changed, and only then the mask that uses them."""
@@ -130,18 +138,43 @@ class Channel:
         quality = self._loaded.settings.jpeg_quality
         self.outputs.publish_overlay(frame.image, result, frame.header, quality)
 
-    def publish_geometry(self, frame: Frame, result: Segmentation) -> None:
-        """Publish all that may use depth, the planner's topics first."""
-        points = self.points_for(frame)
-        if self.outputs.planner.wanted():
-            self.outputs.planner.publish(result, points, frame.header, self._loaded.settings)
-        self.outputs.scene.publish(frame.image, result, points, frame.header)
+    def publish_geometry(self, frame: Frame, result: Segmentation) -> Job | None:
+        """Publish all that may use depth. Return the grid's update, if one is due."""
+        outputs, settings = self.outputs, self._loaded.settings
+        project = outputs.planner.wanted("cloud", "obstacles") or outputs.grid.wanted()
+        lens, points, plane = self._geometry.place(frame, result, project=project)
+        grid_is_due = outputs.grid.wanted() and self._grid_throttle.admits(time.monotonic(), RATE)
+        job = None
+        if outputs.planner.wanted() or grid_is_due:
+            # A robot that relies on depth to see stairs must not go on without it.
+            lacks_depth = points is None and self._geometry.depth.expected
+            view = planner_view(
+                replace(result, trouble="without depth") if lacks_depth else result,
+                points,
+                self._loaded.grouping,
+                obstacle_groups=settings.obstacle_groups,
+                least_confidence=settings.planner_confidence,
+                plane=plane,
+                floor=self._geometry.floor,
+                lens=lens,
+                max_step=settings.max_step,
+            )
+            outputs.planner.publish(view, frame.header)
+            job = partial(self._publish_grid, frame, view, lens) if grid_is_due else None
+        outputs.scene.publish(frame.image, result, points, frame.header)
+        return job
+
+    def reset(self) -> None:
+        """Forget the floor and the grid."""
+        self._geometry.reset()
+        self.outputs.grid.reset()
 
     def problems(self) -> tuple[str, ...]:
         """Log missing frames, and return all that is wrong. "" is no problem."""
         if missing_frames := self._camera.problem():
             self._node.get_logger().warning(missing_frames, throttle_duration_sec=30)
-        return missing_frames, self._bad_frames.problem(), self._depth.problem()
+        parts = self._bad_frames, self._geometry, self._grid_failures
+        return missing_frames, *(part.problem() for part in parts)
 
     def figures(self) -> dict[str, object]:
         """Return rates and counts, behind the camera's name."""
@@ -156,6 +189,12 @@ class Channel:
             "bad_frames": self._bad_frames.total,
         }
         return {self.outputs.prefix + key: value for key, value in figures.items()}
+
+    def _publish_grid(self, frame: Frame, view: PlannerView, lens: Lens | None) -> None:
+        try:
+            self.outputs.grid.publish(frame, view, lens, self._tf, self._loaded.settings)
+        except VfssError as error:
+            self._grid_failures.report(str(error))
 
     def _receive(self, message: Image | CompressedImage) -> None:
         if self._throttle.admits(time.monotonic(), self._loaded.settings.max_rate):

@@ -6,10 +6,13 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from vfss_ros.errors import VfssError, explain
+from vfss_ros.result import Segmentation
 from vfss_ros.ros.channel import Channel
 from vfss_ros.ros.diagnostics import Health
 from vfss_ros.ros.faults import Faults
+from vfss_ros.ros.frame import Frame
 from vfss_ros.ros.loaded import Loaded
+from vfss_ros.ros.transforms import TransformListener
 from vfss_ros.streaming.worker import Worker
 from vfss_ros.vocabulary.registry import MAX_ID
 
@@ -19,8 +22,8 @@ FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
 class Dispatcher:
     """Segments the newest frame of every camera that has one, in rounds, so that none starves.
 
-    The executor only hands frames over. One thread segments them, one draws overlays and one waits
-    for depth, so that neither a slow model, a viewer nor a late sensor holds anything else up.
+    The executor only hands frames over. One thread segments them, one draws overlays, one waits
+    for depth and one for odometry, so that no slow model, viewer or sensor holds anything else up.
     """
 
     def __init__(self, node: Node, loaded: Loaded) -> None:
@@ -29,12 +32,15 @@ class Dispatcher:
         self._failures = Faults("segmentation failed", log.error)
         self._tagger_failures = Faults("tagging failed, so the old names stay", log.error)
         self._earlier_tagger_failures = loaded.stream.status.keyframe_errors
-        self._segmenter, self._painter, self._surveyor = self._workers = [
+        self._segmenter, self._painter, self._surveyor, self._gridder = self._workers = [
             Worker(name, lambda error: self._failures.report(explain(error)))
-            for name in ("segmenter", "painter", "surveyor")
+            for name in ("segmenter", "painter", "surveyor", "grid")
         ]
         on_frame = partial(self._segmenter.offer, self._segment)
-        self._channels = {name: Channel(node, name, loaded, on_frame) for name in loaded.outputs}
+        self._tf = TransformListener(node)
+        self._channels = {
+            name: Channel(node, name, loaded, self._tf, on_frame) for name in loaded.outputs
+        }
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(FOLLOW_PERIOD, self._follow, clock=steady)
 
@@ -53,6 +59,12 @@ class Dispatcher:
             worker.close()
         for channel in self._channels.values():
             channel.close()
+        self._tf.close()
+
+    def reset(self) -> None:
+        """Forget each camera's floor and grid."""
+        for channel in self._channels.values():
+            channel.reset()
 
     def check(self) -> Health:
         """Log new problems, and sum up how things are."""
@@ -64,7 +76,7 @@ class Dispatcher:
         problems = [problem for channel in channels for problem in channel.problems()]
         for name, trouble in status.troubles.items():
             if trouble and self._channels[name].flows():
-                problems.append(f"the camera {name and f'{name} '}is {trouble}")
+                problems.append(_describe(trouble, f"the camera{name and f' {name}'}"))
         if len(names.vocabulary.classes) == MAX_ID:
             problems.append(f"all {MAX_ID} ids are given out, so new names are passed over")
         return Health(
@@ -87,6 +99,7 @@ class Dispatcher:
     def _follow(self) -> None:
         for channel in self._channels.values():
             channel.follow()
+        self._tf.follow(wanted=any(channel.wanted() for channel in self._channels.values()))
 
     def _segment(self) -> None:
         frames = {name: frame for name, each in self._channels.items() if (frame := each.take())}
@@ -103,4 +116,14 @@ class Dispatcher:
                 if channel.outputs.wants_overlay():
                     self._painter.offer(partial(channel.publish_overlay, frame, result), name)
                 if channel.outputs.wants_geometry():
-                    self._surveyor.offer(partial(channel.publish_geometry, frame, result), name)
+                    self._surveyor.offer(partial(self._survey, channel, frame, result), name)
+
+    def _survey(self, channel: Channel, frame: Frame, result: Segmentation) -> None:
+        if update_grid := channel.publish_geometry(frame, result):
+            self._gridder.offer(update_grid, channel.name)
+
+
+def _describe(trouble: str, camera: str) -> str:
+    if trouble == "outdated":
+        return f"keyframes are late, so the labels of {camera} are outdated and no ground is free"
+    return f"{camera} is {trouble}"

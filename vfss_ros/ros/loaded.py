@@ -12,7 +12,7 @@ from vfss_ros.ros.names import NameOutputs
 from vfss_ros.ros.outputs import Outputs
 from vfss_ros.ros.remote import RemoteTagger
 from vfss_ros.ros.settings import NodeSettings
-from vfss_ros.spatial.groups import Grouping
+from vfss_ros.spatial.groups import ROUGH, Grouping
 from vfss_ros.vocabulary.store import load_vocabulary
 
 
@@ -27,7 +27,7 @@ class Loaded:
         saved = load_vocabulary(self.file) if self.file and self.file.exists() else None
         cameras = settings.cameras or ("",)
         pipeline = Pipeline(settings)
-        self._grouping = Grouping(pipeline.space, settings.groups_file)
+        self.grouping = Grouping(pipeline.space, settings.groups_file)
         with ExitStack() as stack:
             remote = (
                 stack.enter_context(closing(RemoteTagger(node))) if settings.remote_tagger else None
@@ -40,7 +40,7 @@ class Loaded:
             self.apply(settings)
             self.names = stack.enter_context(closing(NameOutputs(node, self.file)))
             self.outputs = {
-                camera: stack.enter_context(closing(Outputs(node, camera, self._grouping)))
+                camera: stack.enter_context(closing(Outputs(node, camera, self.grouping)))
                 for camera in cameras
             }
             if saved:
@@ -50,9 +50,14 @@ class Loaded:
 
     def apply(self, settings: NodeSettings) -> None:
         """Take new values of the live parameters, or refuse them all."""
-        if unknown := set(settings.obstacle_groups) - set(self._grouping.names):
-            known = ", ".join(self._grouping.names)
-            raise VfssError(f"obstacle_groups: {min(unknown)!r} is none of {known}")
+        named = {
+            "obstacle_groups": set(settings.obstacle_groups),
+            "group_costs": settings.costs_by_group.keys() - {ROUGH},  # A groups file may drop it.
+        }
+        for parameter, groups in named.items():
+            if unknown := groups - set(self.grouping.names):
+                known = ", ".join(self.grouping.names)
+                raise VfssError(f"{parameter}: {min(unknown)!r} is none of {known}")
         self.settings = self.stream.settings = settings
 
     def announce(self) -> None:

@@ -4,14 +4,19 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pkgutil import resolve_name
+from queue import SimpleQueue
 
 from vfss_ros.errors import VfssError, explain
 from vfss_ros.ros.memory import reuse_frame_buffers
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 GRACE = 3.0  # seconds that work in hand may take, after a signal
+MAIN_THREAD: SimpleQueue[Callable[[], object]] = SimpleQueue()
+"""Jobs that take long, which a signal can interrupt there while the executor goes on."""
 
 
 def main(node_class: str) -> int:
@@ -44,6 +49,7 @@ def _interrupt(*_: object) -> None:
 def _run(node_class: str) -> None:
     import cv2
     import rclpy
+    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     from vfss_ros.ros.qos import allow_large_images
@@ -54,14 +60,23 @@ def _run(node_class: str) -> None:
     # rclpy's own handlers would shut the context down under threads that are still publishing.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = make_node()
+    executor, stopping = SingleThreadedExecutor(), threading.Event()
+    executor.add_node(node)
+
+    def spin() -> None:
+        while not stopping.is_set():
+            executor.spin_once()
+
+    thread = ThreadPoolExecutor(1, "executor")
     try:
+        thread.submit(spin).add_done_callback(lambda ended: MAIN_THREAD.put(ended.result))
         node.start()
         while True:
-            try:
-                rclpy.spin(node)
-            except RuntimeError as error:  # how rclpy meets a request for an invalid transition
-                node.get_logger().error(explain(error))
+            MAIN_THREAD.get()()
     finally:
+        stopping.set()
+        executor.wake()
+        thread.shutdown()
         node.stop()
         node.destroy_node()
         rclpy.shutdown()

@@ -1,18 +1,28 @@
 """The lifecycle node."""
 
+from functools import partial
+from typing import Any
+
 from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.msg import Transition
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
 from vfss_ros.errors import VfssError, explain
+from vfss_ros.ros.bond import Bond
 from vfss_ros.ros.diagnostics import Health, health_to_diagnostics
 from vfss_ros.ros.dispatcher import Dispatcher
 from vfss_ros.ros.loaded import Loaded
+from vfss_ros.ros.main import MAIN_THREAD
 from vfss_ros.ros.memory import Sweeper
 from vfss_ros.ros.parameters import change_settings, declare_settings
 from vfss_ros.ros.questions import Questions
+from vfss_ros.ros.services import run_elsewhere
+
+LOADING = Health("loading the models")
 
 
 class SegmentNode(LifecycleNode):
@@ -26,7 +36,13 @@ class SegmentNode(LifecycleNode):
         self.dispatcher: Dispatcher | None = None
         self._sweeper = Sweeper()
         self._questions = Questions(self)
-        self._idle_health = Health("unconfigured")
+        self._idle_health = LOADING if self.settings.autostart else Health("unconfigured")
+        self._bond = None if self.settings.autostart else Bond(self)
+        # rclpy would load the models in the executor, and answer nothing else meanwhile.
+        service = self._service_change_state
+        service.callback = partial(self._change_state, service.callback)
+        service.callback_group = ReentrantCallbackGroup()
+        service.callback_group.add_entity(service)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(1.0, self._diagnose, clock=steady)
@@ -38,14 +54,22 @@ class SegmentNode(LifecycleNode):
             if self.settings.autostart and trigger() != TransitionCallbackReturn.SUCCESS:
                 raise VfssError("the node did not start")
 
+    def excuse(self, otherwise: str) -> str:
+        """Say why a request cannot be served."""
+        is_loading = self._idle_health is LOADING
+        return "the node is loading its models: ask again" if is_loading else otherwise
+
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         """Load the models."""
         self.get_logger().info("loading the models; the very first time, this takes minutes")
+        self._idle_health = LOADING
         self._sweeper.sweep()
         try:
             self.loaded = Loaded(self, self.settings)
+            self.loaded.apply(self.settings)  # They may have changed meanwhile.
         except Exception as error:  # noqa: BLE001 (rclpy would swallow it without a word)
             self.get_logger().error(explain(error))
+            self.on_cleanup()
             self._idle_health = Health("unconfigured", errors=(explain(error),))
             return TransitionCallbackReturn.FAILURE
         self._idle_health = Health("inactive")
@@ -57,10 +81,14 @@ class SegmentNode(LifecycleNode):
         """Begin to segment."""
         assert self.loaded is not None
         self.dispatcher = Dispatcher(self, self.loaded)
+        if self._bond:
+            self._bond.form()
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _: LifecycleState | None = None) -> TransitionCallbackReturn:
         """Stop segmenting, but keep the models and the ids."""
+        if self._bond:
+            self._bond.release()
         if self.dispatcher is not None:
             self.dispatcher.close()
             self.dispatcher = None
@@ -79,9 +107,24 @@ class SegmentNode(LifecycleNode):
 
     stop = on_shutdown = on_error = on_cleanup
 
+    async def _change_state(self, change: Any, request: Any, response: Any) -> Any:
+        def attempt() -> Any:
+            try:
+                return change(request, response)
+            except RuntimeError as error:  # how rclpy meets an invalid transition
+                self.get_logger().error(explain(error))
+                return response
+
+        label, number = request.transition.label, request.transition.id
+        loads = label == "configure" if label else number == Transition.TRANSITION_CONFIGURE
+        if loads:
+            return await run_elsewhere(self, MAIN_THREAD.put, attempt)
+        return attempt()
+
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            changed = change_settings(self.settings, parameters, loaded=self.loaded is not None)
+            loaded = self.loaded is not None or self._idle_health is LOADING
+            changed = change_settings(self.settings, parameters, loaded=loaded)
             if self.loaded is not None:
                 self.loaded.apply(changed)
         except VfssError as error:

@@ -9,6 +9,7 @@ from std_msgs.msg import Header
 from vfss_ros.overlay import OverlayPainter
 from vfss_ros.result import Segmentation
 from vfss_ros.ros import qos
+from vfss_ros.ros.grid import GridOutputs
 from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
 from vfss_ros.ros.names import NAME_TOPICS
 from vfss_ros.ros.outlets import Outlets
@@ -33,6 +34,7 @@ class Outputs:
         self.prefix = camera and f"{camera}/"
         self.scene = SceneOutputs(node, self.prefix)
         self.planner = PlannerOutputs(node, self.prefix, grouping)
+        self.grid = GridOutputs(node, self.prefix, grouping.names)
         self._images = Outlets(node, self.prefix, IMAGE_TOPICS)
         self._painter = OverlayPainter()
 
@@ -46,7 +48,7 @@ class Outputs:
 
     def wants_geometry(self) -> bool:
         """Whether a topic that may use depth has one."""
-        return self.scene.wanted() or self.planner.wanted()
+        return self.scene.wanted() or self.planner.wanted() or self.grid.wanted()
 
     def publish_labels(self, result: Segmentation, header: Header) -> None:
         """Publish the mask and its confidence."""
@@ -63,5 +65,5 @@ class Outputs:
 
     def close(self) -> None:
         """Withdraw the topics."""
-        for outlets in (self._images, self.scene, self.planner):
+        for outlets in (self._images, self.scene, self.planner, self.grid):
             outlets.close()

@@ -1,4 +1,4 @@
-"""The topics that Nav2's semantic layer and obstacle layer read."""
+"""One frame as a planner takes it."""
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -6,15 +6,12 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo, VisionClass
 
-from vfss_ros.result import Segmentation
 from vfss_ros.ros import qos
 from vfss_ros.ros.clouds import points_to_cloud
 from vfss_ros.ros.images import array_to_image
 from vfss_ros.ros.outlets import Outlets
-from vfss_ros.ros.settings import NodeSettings
-from vfss_ros.spatial.ground import Floats
 from vfss_ros.spatial.groups import Grouping
-from vfss_ros.spatial.planning import planner_view
+from vfss_ros.spatial.planning import PlannerView
 
 TOPICS = {
     "mask": (Image, qos.RELIABLE),
@@ -29,8 +26,7 @@ class PlannerOutputs(Outlets):
     """Publishes one camera's frames under `~/{prefix}planner`, in the groups of `grouping`."""
 
     def __init__(self, node: Node, prefix: str, grouping: Grouping) -> None:
-        self._grouping = grouping
-        # The semantic layer crashes on a mask that comes before the names, so they go out first.
+        # A third party's costmap layer crashes on a mask that comes before the names.
         self._labels = node.create_publisher(
             LabelInfo, f"~/{prefix}planner/label_info", qos.LATCHED
         )
@@ -45,24 +41,15 @@ class PlannerOutputs(Outlets):
             strangers = ", ".join(grouping.strangers)
             node.get_logger().warning(f"groups_file lists names that no lexicon has: {strangers}")
 
-    def publish(
-        self, result: Segmentation, points: Floats | None, header: Header, settings: NodeSettings
-    ) -> None:
-        """Publish `result` under one `header`, and the clouds too if there are `points`."""
-        view = planner_view(
-            result,
-            points,
-            self._grouping,
-            obstacle_groups=settings.obstacle_groups,
-            least_confidence=settings.planner_confidence,
-        )
+    def publish(self, view: PlannerView, header: Header) -> None:
+        """Publish `view` under one `header`, with the clouds if it has points."""
         # A layer that has just joined could get this frame ahead of the latched names. One that
         # never answers is waited for once.
         patience = _HEAD_START if self._names_arrived else Duration()
         self._names_arrived = self._labels.wait_for_all_acked(patience)
         self.offer("mask", array_to_image, view.groups, "mono8", header)
         self.offer("confidence", array_to_image, view.confidence, "mono8", header)
-        if points is not None:
+        if view.points is not None:
             self.offer("cloud", points_to_cloud, view.points, header)
             self.offer("obstacles", points_to_cloud, view.obstacles, header)
 

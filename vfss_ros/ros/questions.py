@@ -42,12 +42,12 @@ class Questions:
     @property
     def _loaded(self) -> Loaded:
         if (loaded := self._node.loaded) is None:
-            raise VfssError("the node is not configured")
+            raise VfssError(self._node.excuse("the node is not configured"))
         return loaded
 
     def _locate(self, request: Locate.Request) -> Answer:
         if (dispatcher := self._node.dispatcher) is None:
-            raise VfssError("the node is not active")
+            raise VfssError(self._node.excuse("the node is not active"))
         channel = dispatcher.channel(request.camera)
         frame = channel.newest()
         points = channel.points_for(frame)
@@ -85,6 +85,8 @@ class Questions:
         loaded = self._loaded
         self._set(pins=(), blocks=())
         loaded.stream.reset()
+        if self._node.dispatcher:
+            self._node.dispatcher.reset()
         loaded.announce()
         return {"message": "pins, blocks and what was seen are forgotten; ids keep their meanings"}
 

@@ -14,25 +14,29 @@ import numpy as np
 import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from numpy.typing import NDArray
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from vfss_ros.decoding import stamp_to_seconds
 from vfss_ros.errors import VfssError
-from vfss_ros.ros import outputs, planner, qos, scene
+from vfss_ros.ros import grid, outputs, planner, qos, scene
 from vfss_ros.ros.calibration import lens_to_info
 from vfss_ros.ros.images import array_to_image
 from vfss_ros.spatial.lens import Lens
+from vfss_ros.spatial.transforms import Pose
 
 FRAME = "camera"
 TOPICS = {
     **outputs.TOPICS,
     **scene.TOPICS,
-    **{f"planner/{name}": topic for name, topic in planner.TOPICS.items()},
+    **{f"planner/{name}": topic for name, topic in (planner.TOPICS | grid.TOPICS).items()},
     "planner/label_info": outputs.TOPICS["label_info"],
 }
 """Every output, with its type and quality of service."""
@@ -110,6 +114,18 @@ def info_frames(lenses: Iterable[Lens]) -> list[CameraInfo]:
     return [lens_to_info(lens, Header(frame_id=FRAME)) for lens in lenses]
 
 
+def transform_frames(poses: Iterable[Pose], parent: str, child: str = FRAME) -> list[TFMessage]:
+    """Return the `poses` of `child` in `parent` as messages for a `Player`."""
+    messages = []
+    for pose in poses:
+        link = TransformStamped(header=Header(frame_id=parent), child_frame_id=child)
+        place, turn = link.transform.translation, link.transform.rotation
+        place.x, place.y, place.z = pose[:3, 3].tolist()
+        turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
+        messages.append(TFMessage(transforms=[link]))
+    return messages
+
+
 def collect_diagnostics(node: Node, *, source: str = "/vfss") -> list[dict[str, str]]:
     """Return a list that gains the values of each report by `source`, while `node` spins."""
     reports: list[dict[str, str]] = []
@@ -165,7 +181,8 @@ class Player:
         stamp = (self._node.get_clock().now() + Duration(seconds=self.clock_offset)).to_msg()
         for publisher, messages in self._loops:
             message = next(messages)
-            message.header.stamp = stamp
+            for stamped in message.transforms if isinstance(message, TFMessage) else [message]:
+                stamped.header.stamp = stamp
             publisher.publish(message)
 
 

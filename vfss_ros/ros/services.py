@@ -9,6 +9,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from vfss_ros.errors import explain
+from vfss_ros.streaming.worker import Job
 
 Answer = dict[str, Any]
 """The fields of a response, less `success`."""
@@ -40,19 +41,23 @@ class Services:
             if self._waiting >= MAX_WAITING:
                 return kind.Response(message=f"{MAX_WAITING} requests are waiting: ask again")
             self._waiting += 1
-            response = await self._in_thread(lambda: respond(request))
+            response = await run_elsewhere(
+                self._node, self._threads.submit, lambda: respond(request)
+            )
             self._waiting -= 1
             return response
 
         self._node.create_service(kind, f"~/{name}", serve, callback_group=self._group)
 
-    def _in_thread(self, work: Callable[[], Any]) -> Future:
-        executor = self._node.executor
-        future = Future(executor=executor)
 
-        def run() -> None:
-            future.set_result(work())
-            executor.wake()
+def run_elsewhere(node: Node, submit: Callable[[Job], object], work: Callable[[], Any]) -> Future:
+    """Hand `work` to another thread, and return what a callback of `node` can await."""
+    executor = node.executor
+    future = Future(executor=executor)
 
-        self._threads.submit(run)
-        return future
+    def run() -> None:
+        future.set_result(work())
+        executor.wake()
+
+    submit(run)
+    return future

@@ -1,11 +1,13 @@
 """The pipeline's settings, and those that only a node has."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from vfss_ros.settings import MAX_CAMERAS, NameList, Settings, Texts
+from vfss_ros.spatial.planning import MAX_STEP
+from vfss_ros.vocabulary.names import clean_name
 
 
 def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:
@@ -14,6 +16,14 @@ def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:
         if names.count(name) > 1 or not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,39}", name):
             raise ValueError(f"{name[:40]!r} must be there once, and be a word such as front_left")
     return names
+
+
+def _check_costs(costs: tuple[str, ...]) -> tuple[str, ...]:
+    pairs = tuple(cost.strip() for cost in costs if cost.strip())
+    for pair in pairs:
+        if not re.fullmatch(r"[^=]+=\s*[0-9]{1,2}", pair):
+            raise ValueError(f"{pair[:40]!r} must be a group and a cost of 0 to 99, as rough=50")
+    return pairs
 
 
 class NodeSettings(Settings):
@@ -44,6 +54,27 @@ class NodeSettings(Settings):
         ("obstacle", "living", "hazard", "unknown"),
         description="The groups in `~/planner/obstacles`.",
     )
+    group_costs: Annotated[Texts, AfterValidator(_check_costs)] = Field(
+        ("rough=50",),
+        description="The cost in `~/planner/grid`, from 0 to 99, of groups that are no obstacle.",
+    )
+    max_step: float = Field(
+        MAX_STEP, ge=0.01, le=1.0, description="Metres that the robot can drive up or down."
+    )
+    base_frame: str = Field(
+        "",
+        frozen=True,
+        description="A frame of the robot that lies on the ground, with z up. Empty: "
+        "`base_footprint` if TF has it, or else `base_link`.",
+    )
+    odom_frame: str = Field(
+        "odom", min_length=1, frozen=True, description="The fixed frame of `~/planner/grid`."
+    )
+    calibration: Literal["auto", "raw", "rectified"] = Field(
+        "auto",
+        description="Whether the image goes with `K` and `D` of its `camera_info`, or with `P`. "
+        "Where they differ, `auto` tells by the straight edges in view.",
+    )
     planner_confidence: float = Field(
         0.3, ge=0.0, le=1.0, description="The least confidence at which ground is traversable."
     )
@@ -59,6 +90,12 @@ class NodeSettings(Settings):
         frozen=True,
         description="Configure and activate at start. Turn it off under a lifecycle manager.",
     )
+
+    @property
+    def costs_by_group(self) -> dict[str, int]:
+        """`group_costs` as a table."""
+        pairs = (pair.split("=") for pair in self.group_costs)
+        return {clean_name(group): int(cost) for group, cost in pairs}
 
 
 def parameter_schemas() -> dict[str, dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import functools
 import mmap
-import os
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.checksums import seal, verify
-from vfss_ros.runtime.engine import Graph, Held, Network, oversampling
+from vfss_ros.runtime.engine import Graph, Held, Network, oversampling, turned
 from vfss_ros.runtime.export import exported, in_int8
 from vfss_ros.runtime.files import atomic_path
 from vfss_ros.runtime.quiet_openvino import openvino
@@ -74,6 +73,10 @@ class CpuEngine:
         large = cv2.resize(image, (factor * size_wh[0], factor * size_wh[1]))
         return cv2.resize(large, size_wh, interpolation=cv2.INTER_AREA)
 
+    def turn(self, image: Held, turns: int) -> Held:
+        """Turn an image clockwise by quarter turns."""
+        return turned(image, turns)
+
     def enlarge(
         self, slots: Held, confidence: Held, ids: Held, size_wh: tuple[int, int]
     ) -> tuple[Held, Held]:
@@ -83,8 +86,7 @@ class CpuEngine:
         return mask, cv2.resize(confidence, size_wh)
 
     def give_way(self) -> None:
-        """Lower the calling thread's priority. On Linux, each thread has its own."""
-        os.nice(10)
+        """Do nothing: at a lower priority, other programs would starve the thread."""
 
     def _compile(self, path: Path, options: dict[str, Any]) -> _Compiled:
         with _reading(path.with_suffix(".bin")) as (weights, mapping):

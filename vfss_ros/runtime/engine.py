@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -70,18 +71,27 @@ class Engine(Protocol):
     def resize(self, image: Held, size_wh: tuple[int, int]) -> Held:
         """Resize an image bilinearly to `oversampling` times the size, then average it down."""
 
+    def turn(self, image: Held, turns: int) -> Held:
+        """Turn an image clockwise by quarter turns."""
+
     def enlarge(
         self, slots: Held, confidence: Held, ids: NDArray[np.uint16], size_wh: tuple[int, int]
     ) -> tuple[NDArray[np.uint16], NDArray[np.uint8]]:
         """Return `ids[slots]` and `confidence` at a new size."""
 
     def give_way(self) -> None:
-        """From now on, let the calling thread's work give way to other threads'."""
+        """From now on, keep the calling thread's work from holding up other threads'."""
 
 
 def oversampling(image_shape: tuple[int, ...], size_wh: tuple[int, int]) -> int:
     """Return the least factor at which bilinear sampling reads every pixel of the image."""
     return math.ceil(max(image_shape[1] / size_wh[0], image_shape[0] / size_wh[1]) / 2)
+
+
+def turned(image: NDArray[Any], turns: int) -> NDArray[Any]:
+    """Return `image` after clockwise quarter turns, which may be negative."""
+    codes = cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_COUNTERCLOCKWISE
+    return cv2.rotate(image, codes[turns % 4 - 1]) if turns % 4 else image
 
 
 def available_cores() -> int:

@@ -1,10 +1,11 @@
-"""What can be told of an image without a network: whether it changed, and whether it is blank."""
+"""What can be told of an image without a network: whether it changed, and where it is blank."""
 
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from vfss_ros.runtime.dead_areas import find_dead_areas
 from vfss_ros.runtime.engine import Image
 
 _THUMBNAIL_WH = (32, 24)
@@ -15,6 +16,8 @@ _DIM, _PALE = 64, 224
 """Levels up to which noise alone is black, and from which a view without an edge is glare."""
 _STRAY = 4
 """Pixels of a thumbnail, such as a status light's, that do not make a blank image a picture."""
+_CAPTION = 0.015
+"""The share of a frozen picture that may change, as a clock that is printed on it does."""
 
 
 class Glance:
@@ -23,6 +26,7 @@ class Glance:
     def __init__(self, image: Image) -> None:
         self.samples = cv2.resize(image, (4 * _THUMBNAIL_WH[0], 4 * _THUMBNAIL_WH[1]))
         self.thumbnail = cv2.resize(self.samples, _THUMBNAIL_WH, interpolation=cv2.INTER_AREA)
+        self.dead = find_dead_areas(image, self.samples)
 
     @cached_property
     def blankness(self) -> str:
@@ -34,7 +38,9 @@ class Glance:
             return "black"
         if low.min() >= _BRIGHT or (np.median(levels) >= _PALE and not self._has_edges()):
             return "blinded"
-        return "featureless" if spread <= _FLAT else ""
+        return (
+            "featureless" if spread <= _FLAT or (self.dead is not None and self.dead.all()) else ""
+        )
 
     def resembles(self, other: "Glance", noise: int = _NOISE) -> bool:
         """Tell whether the two differ by no more than `noise` levels anywhere."""
@@ -42,7 +48,8 @@ class Glance:
 
     def repeats(self, other: "Glance") -> bool:
         """Tell whether not even a sensor's noise sets the two apart."""
-        return np.array_equal(self.samples, other.samples)
+        lit = np.count_nonzero((self.samples > 0) & (self.samples < 255))  # Clipping hides noise.
+        return bool(np.count_nonzero(self.samples != other.samples) <= _CAPTION * lit)
 
     def _is_noise(self, spread: int) -> bool:
         """Tell whether the grain of the samples, as at a high gain, explains the thumbnail's."""

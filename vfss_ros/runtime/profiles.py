@@ -10,6 +10,9 @@ TEXT_TOKENS = 64
 STRIDE = 8
 """Pixels along the side of a place, the unit that the tracker matches between frames."""
 KEY_CHANNELS = 47
+GROUND_SIZES = {"tall": (288, 384), "usual": (384, 288), "wide": (640, 192)}
+"""The ground network takes an image at the size that distorts it least."""
+ROTATION_SIZE = (168, 168)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,10 @@ class TorchEngine:
         small = F.avg_pool2d(large, factor) if factor > 1 else large
         return small[0].permute(1, 2, 0).add_(0.5).to(torch.uint8)
 
+    def turn(self, image: Tensor, turns: int) -> Tensor:
+        """Turn an image clockwise by quarter turns."""
+        return image.rot90(-turns).contiguous()
+
     def enlarge(
         self, slots: Tensor, confidence: Tensor, ids: NDArray[np.uint16], size_wh: tuple[int, int]
     ) -> tuple[NDArray[np.uint16], NDArray[np.uint8]]:

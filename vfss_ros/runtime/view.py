@@ -1,5 +1,6 @@
 """One image on its way through the pipeline."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -12,7 +13,10 @@ MAX_PIXELS, MAX_SIDE = 80_000_000, 65_500  # A JPEG can be no longer.
 
 
 class View:
-    """An image with its features, which the tagger and the segmenter share."""
+    """An image with its features, which the tagger and the segmenter share.
+
+    `pixels` and `size_wh` are after `turns` clockwise quarter turns. `glance` is of the input.
+    """
 
     def __init__(self, image: Image, engine: Engine, encode: Callable[[Held], Held]) -> None:
         """Copy `image`, so that the caller may reuse its buffer."""
@@ -21,6 +25,17 @@ class View:
         self.pixels, self.glance = engine.put(image), Glance(image)
         self._engine, self._encode = engine, encode
         self._cells: Held = None
+        self.turns = 0
+
+    def turned(self, turns: int) -> "View":
+        """Return the input after `turns` clockwise quarter turns."""
+        if not (further := (turns - self.turns) % 4):
+            return self
+        view = copy.copy(self)
+        view.pixels, view.turns = self._engine.turn(self.pixels, further), turns % 4
+        view.size_wh = view.pixels.shape[1], view.pixels.shape[0]
+        view._cells = None  # noqa: SLF001 (it is one of this class)
+        return view
 
     @property
     def image(self) -> Image:

@@ -1,104 +1,142 @@
-"""Check a "floor" against depth. There is no TF: up is the normal of the floor's own plane."""
+"""How high each point is above the ground that the robot can reach from where it stands.
+
+The view is cut into sectors, and each sector into cells by range. The ground is followed outward
+from the robot: through slopes, and never up or down a step.
+"""
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Flags = NDArray[np.bool_]
+from vfss_ros.spatial.plane import Flags, Floats, GroundPlane
 
-REACH = 5.0
-"""Metres of depth. Farther points are too noisy to judge, or to judge by."""
-RISE = 0.25
-"""Metres above the ground at which a surface is a top: over a curb, under a coffee table."""
 HEADROOM = 1.8
 """Metres above the ground at which a thing is out of the way, like the lintel of a door."""
-_LARGEST_TOP = 4.0  # Square metres.
-_DEEPEST = 1.5  # Metres. No table is so high, but a lamp's reflection in the floor is so low.
-_STEEPEST = 0.5  # The sine of a slope.
-_STEP = 0.15  # Metres that a slope may climb in a stride.
-_STRIDE = 3  # Pixels, so that noise makes no slope.
-_AROUND = np.ones((2 * _STRIDE + 1,) * 2, np.uint8)
-_LEAST_SHARE = 0.01  # Of the image, that must agree on a lower level.
-_PLANE_TOLERANCE = 0.03  # Metres.
-_LEAST_PIXELS, _SAMPLES = 20, 384
+STEEPEST = 0.32
+"""The rise of a slope that still counts as ground: 18 degrees."""
+NOISE = 0.015
+"""Metres of height for each metre of range that depth cannot resolve."""
+_SECTOR = np.radians(2)
+_CELL, _GROWTH = 0.1, 0.06
+"""A cell is `_CELL` metres long, or `_GROWTH` of its range if that is more."""
+_FURTHEST = 60.0
+_FOLLOWING = 0.3  # The share of a bump that the ground's level takes on.
+_SPAN = 2  # Cells.
 
 
-class Verdict(NamedTuple):
-    """The pixels of floor that are no ground, and the pixels that a robot passes under."""
+class Relief(NamedTuple):
+    """For each point, in metres, or NaN.
 
-    raised: Flags
-    aloft: Flags
+    Attributes:
+        height: above the reachable ground there, or above the last before it.
+        ground: the height of that ground above the robot's plane.
+        step: the height that counts as level there.
+    """
 
-
-def survey(points: Floats, floor: Flags) -> Verdict:
-    """Judge `(rows, columns, 3)` points in an optical frame, of which `floor` are called so."""
-    near = points[..., 2] < REACH
-    floor = floor & near
-    nothing = np.zeros_like(floor)
-    # Where colour and depth are not quite aligned, the floor's rim lies on other things.
-    inner = np.flatnonzero(cv2.erode(floor.view(np.uint8), np.ones((5, 5), np.uint8)))
-    if len(inner) < _LEAST_PIXELS:
-        return Verdict(nothing, nothing)
-    sample = np.random.default_rng(0).choice(inner, _SAMPLES)
-    up, camera_height = _fit_plane(points.reshape(-1, 3)[sample])
-    heights = points @ up + camera_height
-    upright = -up[1] > 0.7  # Otherwise the plane may be a wall's.
-    aloft = near & (heights > HEADROOM) if upright else nothing
-    return Verdict(floor & ~_ground(points, heights, floor, near & ~floor), aloft)
+    height: Floats
+    ground: Floats
+    step: Floats
 
 
-def _ground(points: Floats, heights: Floats, floor: Flags, things: Flags) -> Flags:
-    """Return what is as low as anything in view, or leads down to that without a step."""
-    level, areas = _slopes(points, heights)
-    level &= floor
-    lowest_floor = _lowest(heights[level], heights.size)
-    lowest = min(lowest_floor, _lowest(heights[things], heights.size))
-    count, labels = cv2.connectedComponents(level.view(np.uint8), connectivity=4)
-    surfaces = labels.astype(np.intp)
-    # A road beside a ditch is no table: a wide surface yields only to a lower floor.
-    wide = np.bincount(surfaces[level], areas[level], count) > _LARGEST_TOP
-    low = heights < np.where(wide, lowest_floor, lowest).take(surfaces) + RISE
-    grounded = (np.bincount(surfaces[level & low], minlength=count) > 0).take(surfaces)
-    # What is high up gets back the rim and the holes that `_slopes` cut from it.
-    high = grounded & (heights > lowest + RISE)
-    return low | cv2.dilate(high.view(np.uint8), _AROUND).view(np.bool_)
+def measure_relief(points: Floats, ground: Flags, plane: GroundPlane, max_step: float) -> Relief:
+    """Measure `points` in an optical frame. Only those that look like `ground` can be a slope."""
+    all_ranges, bearings, all_heights = plane.level(points)
+    valid = all_ranges < _FURTHEST
+    below = np.full(valid.shape, np.nan, np.float32)
+    # One point is noisier than the cell that it lies in.
+    step = np.maximum(max_step + NOISE / 2 * all_ranges, NOISE * all_ranges)
+    if valid.any():
+        ranges, heights = all_ranges[valid], all_heights[valid]
+        cell, shape = _cells(ranges, bearings[valid])
+        size = shape[0] * shape[1]
+        lowest = np.full(size, np.inf, np.float32)
+        np.minimum.at(lowest, cell, heights)
+        low = heights < lowest[cell] + 0.03 + NOISE * ranges
+        counts = np.bincount(cell[low], minlength=size)
+        cell_ranges, cell_heights, shares = (
+            (np.bincount(cell[low], values[low], size) / np.where(counts, counts, np.nan)).reshape(
+                shape
+            )
+            for values in (ranges, heights, ground[valid])
+        )
+        levels, slopes, cut_off = _follow(cell_ranges, cell_heights, shares > 0.5, max_step)
+        below[valid] = levels.take(cell) + slopes.take(cell) * (ranges - cell_ranges.take(cell))
+        step[valid] = np.where(cut_off.take(cell), max_step / 2, step[valid])
+    return Relief(all_heights - below, below, step)
 
 
-def _fit_plane(points: Floats) -> tuple[Floats, float]:
-    """Return the unit normal toward the camera, and its distance, for most of `points`."""
-    first, second, third = points[: len(points) // 2].reshape(3, -1, 3)
-    normals = np.cross(second - first, third - first)
-    lengths = np.linalg.norm(normals, axis=1)
-    normals /= np.copysign(lengths + 1e-12, -(first * normals).sum(1))[:, None]
-    misses = np.abs(points @ normals.T - (first * normals).sum(1))
-    fits = np.maximum(_PLANE_TOLERANCE - misses, 0)
-    # Most cameras are upright, so a plane that faces up the image beats a somewhat larger wall.
-    favour = np.maximum(-normals[:, 1], 0.2) * (lengths > 0)
-    inliers = points[fits[:, (fits.sum(0) * favour).argmax()] > 0]
-    centre = inliers.mean(0)
-    normal = np.linalg.svd(inliers - centre, full_matrices=False)[2][-1]
-    height = float(-normal @ centre)
-    return (normal, height) if height > 0 else (-normal, -height)
+def _cells(ranges: Floats, bearings: Floats) -> tuple[NDArray[np.intp], tuple[int, int]]:
+    """Return each point's index in a grid of rings by sectors, and that grid's shape."""
+    near = _CELL / _GROWTH
+    rings = np.minimum(ranges, near) / _CELL + np.log(np.maximum(ranges / near, 1)) / _GROWTH
+    ring, sector = rings.astype(np.intp), ((bearings - bearings.min()) / _SECTOR).astype(np.intp)
+    shape = int(ring.max()) + 1, int(sector.max()) + 1
+    return ring * shape[1] + sector, shape
 
 
-def _slopes(points: Floats, heights: Floats) -> tuple[Flags, Floats]:
-    """Return whether each pixel could be driven across, and its area in square metres."""
-    level, areas = np.ones(heights.shape, bool), np.ones(heights.shape, np.float32)
-    later, earlier = np.s_[_STRIDE:], np.s_[:-_STRIDE]
-    for ahead, behind in (later, earlier), (np.s_[:, later], np.s_[:, earlier]):
-        length = np.sqrt(np.square(points[ahead] - points[behind]) @ np.ones(3, np.float32))
-        gentle = np.abs(heights[ahead] - heights[behind]) < np.minimum(_STEEPEST * length, _STEP)
-        level[ahead] &= gentle
-        level[behind] &= gentle
-        areas[ahead] *= length / _STRIDE
-    areas[:_STRIDE] = areas[:, :_STRIDE] = 0
-    return level, areas
+def _follow(
+    ranges: NDArray[np.float64], heights: NDArray[np.float64], ground: Flags, max_step: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64], Flags]:
+    """Return the ground's level and slope in each cell, and whether the cell lies beyond a step.
+
+    An empty cell's range is NaN.
+    """
+    order = np.argsort(np.isnan(ranges), axis=0, kind="stable")[: (ranges >= 0).sum(0).max()]
+    place = order, np.arange(ranges.shape[1])
+    levels, slopes = np.zeros((2, *ranges.shape))
+    cut_off = np.zeros(ranges.shape, bool)
+    ranges, heights, ground = ranges[place], heights[place], ground[place]
+    stretches = _slopes(ranges, heights, ground)
+    down, up = stretches.min(-1, initial=0), stretches.max(-1, initial=0)
+    local = down + up
+    # A slope may begin anywhere between two cells: behind a crest, or below the camera's view.
+    gaps = np.diff(ranges, axis=0, prepend=0)
+    falls, climbs = gaps * down, gaps * up
+    steps = np.maximum(max_step, NOISE * ranges)
+
+    found, reached = np.zeros(ranges.shape), np.zeros(ranges.shape, bool)
+    level, trend, hidden = np.zeros((3, ranges.shape[1]))
+    is_beyond_step = np.zeros(ranges.shape[1], bool)
+    for ring, height in enumerate(heights):
+        # A slope goes on behind a thing that stands on it, if it is the same on both sides.
+        carried = hidden * _gentler(trend, local[ring])
+        expected = np.minimum(
+            np.maximum(height, level + falls[ring] + np.minimum(carried, 0)),
+            level + climbs[ring] + np.maximum(carried, 0),
+        )
+        bump = height - expected
+        # The top of a kerb must not drift back into reach with distance.
+        allowed = np.where(is_beyond_step, max_step / 2, steps[ring])
+        reached[ring] = is_ground = (np.abs(bump) <= allowed) & ground[ring]
+        is_beyond_step = ground[ring] & ~is_ground
+        found[ring] = level = np.where(is_ground, expected + _FOLLOWING * bump, level)
+        trend = np.where(is_ground, local[ring], trend)
+        hidden = np.where(is_ground, 0, hidden + gaps[ring])
+    levels[place], slopes[place] = found, reached * local
+    cut_off[place] = ground & ~reached
+    return levels, slopes, cut_off
 
 
-def _lowest(heights: Floats, pixels: int) -> float:
-    """Return the height that enough of an image's `pixels` get down to, at most the plane's."""
-    below, count = heights[(heights < 0) & (heights > -_DEEPEST)], int(_LEAST_SHARE * pixels)
-    return float(np.partition(below, count)[count]) if len(below) > count else 0.0
+def _slopes(
+    ranges: NDArray[np.float64], heights: NDArray[np.float64], ground: Flags
+) -> NDArray[np.float64]:
+    """Return, along a new last axis, the slopes of the stretches that touch each cell.
+
+    The first stretch ends at the cell before it, and the last begins at the cell itself. A stretch
+    has the gentlest slope of its three parts, so a step has none even if a cell splits it in two.
+    """
+    length = 3 * _SPAN
+    pad = ((length + 1, length), (0, 0))
+    ranges = np.pad(ranges, pad, constant_values=np.nan)
+    heights = np.pad(np.where(ground, heights, np.nan), pad, constant_values=np.nan)
+    parts = (heights[_SPAN:] - heights[:-_SPAN]) / (ranges[_SPAN:] - ranges[:-_SPAN])
+    slopes = _gentler(_gentler(parts[: -2 * _SPAN], parts[_SPAN:-_SPAN]), parts[2 * _SPAN :])
+    slopes = np.where(np.abs(slopes) < STEEPEST, slopes - slopes.clip(-NOISE, NOISE), 0)
+    return sliding_window_view(slopes, length + 2, axis=0)
+
+
+def _gentler(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the slope that is nearer to level, or 0 if they go opposite ways."""
+    return np.maximum(np.minimum(first, second), np.minimum(np.maximum(first, second), 0))

@@ -14,10 +14,10 @@ from vfss_ros.vocabulary.registry import MAX_ID, Vocabulary
 from vfss_ros.vocabulary.space import NameSpace
 
 DEFAULT_GROUPS = PACKAGE_DATA / "groups.yaml"
-ROUGH, OVERHEAD = "rough", "overhead"
+ROUGH, OBSTACLE, LIVING, HAZARD, OVERHEAD = "rough", "obstacle", "living", "hazard", "overhead"
 _PASSABLE = (TRAVERSABLE, ROUGH, OVERHEAD)
 """A robot drives on or under these, so no guess may lead to them."""
-_MOVING = ("animal", "person", "vehicle")
+_FLAT = (TRAVERSABLE, ROUGH, HAZARD)
 _LEAST_LIKENESS = 0.88
 """The cosine to the nearest everyday name, below which a name is unknown."""
 
@@ -57,11 +57,20 @@ class Grouping:
         groups = (self.group_of(known.name, known.fine_name) for known in vocabulary.classes)
         return np.array([0, *map(self.names.index, groups)], np.uint8)
 
-    def moving(self, vocabulary: Vocabulary) -> NDArray[np.bool_]:
-        """Return whether each id of `vocabulary`, and 0, is a person, an animal or a vehicle."""
-        names = (known.name for known in vocabulary.classes)
-        entries = (self._built_in.entry(name) or self._space.entry(name) for name in names)
-        return np.array([False, *(bool(entry and entry.group in _MOVING) for entry in entries)])
+    def standing(self, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+        """Return whether each id of `vocabulary`, and 0, would rise above the ground.
+
+        A puddle would not. Nor, for all we know, would a name that a user has moved, such as a rug.
+        """
+        return np.array([True, *(self._stands(k.name, k.fine_name) for k in vocabulary.classes)])
+
+    def _stands(self, name: str, fine_name: str) -> bool:
+        group, entry = self.group_of(name, fine_name), self._built_in.entry(name)
+        if self._rules.names.get(name) != self._shipped.names.get(name):
+            return False
+        if entry and (self._shipped.names.get(name) or _look_up(entry, self._shipped)) in _FLAT:
+            return False
+        return group != HAZARD if entry else group in (OBSTACLE, LIVING, UNKNOWN)
 
     def _decide(self, name: str) -> str:
         name = clean_name(name)

@@ -1,4 +1,4 @@
-"""A segmentation as a planner takes it: small, in fixed groups, and checked against depth."""
+"""A segmentation as a planner takes it: small, in fixed groups, and placed on the ground."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,30 +8,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.result import Segmentation
-from vfss_ros.spatial.ground import Floats, survey
+from vfss_ros.runtime.engine import turned
+from vfss_ros.spatial.appearance import Appearance, judge_appearance
+from vfss_ros.spatial.floor import FloorTracker
+from vfss_ros.spatial.ground import HEADROOM, measure_relief
 from vfss_ros.spatial.group_files import TRAVERSABLE, UNKNOWN
-from vfss_ros.spatial.groups import OVERHEAD, ROUGH, Grouping
+from vfss_ros.spatial.groups import HAZARD, OBSTACLE, OVERHEAD, Grouping
+from vfss_ros.spatial.lens import Lens
+from vfss_ros.spatial.plane import Flags, Floats, GroundPlane
 from vfss_ros.spatial.thinning import pick_pixels
 
-CONFIDENCE_NEAR_MOVERS = 0.65
-"""What ground needs beside a person, an animal or a vehicle, over whose legs and wheels it runs."""
-_MOVERS_REACH = 0.06  # Of the image's width.
+MAX_STEP = 0.05
+"""Metres that a robot can drive up or down, unless it says otherwise."""
+MARGIN = 3
+"""Pixels along the border in which the grid marks nothing, since it could never see it go."""
+_BARRIER_SPACING = 0.15  # Metres.
+_SPECK = 4  # Pixels. Fewer of them off the ground's level are the noise of depth.
+_FURTHEST_PROJECTION = 20.0  # Metres of depth.
 
 
 class PlannerView(NamedTuple):
-    """One frame of at most `thinning.MAX_PIXELS`. The points are None without depth.
+    """One frame of at most `thinning.MAX_PIXELS`. All but two fields are None without geometry.
 
     Attributes:
         groups: (rows, columns) indices into `Grouping.names`.
         confidence: (rows, columns) from 0 to 255, in the pixel's name.
-        points: (rows, columns, 3), NaN where there is no depth or a robot passes underneath.
+        points: (rows, columns, 3), NaN where the place is not known or a robot passes underneath.
         obstacles: (count, 3), all finite.
+        marked: (rows, columns), which of `points` are obstacles.
+        clear: (rows, columns), the depth up to which nothing is in the way. NaN if not known.
     """
 
     groups: NDArray[np.uint8]
     confidence: NDArray[np.uint8]
-    points: Floats | None
-    obstacles: Floats | None
+    points: Floats | None = None
+    obstacles: Floats | None = None
+    marked: Flags | None = None
+    clear: Floats | None = None
 
 
 def planner_view(
@@ -41,30 +54,111 @@ def planner_view(
     *,
     obstacle_groups: Collection[str],
     least_confidence: float,
+    plane: GroundPlane | None = None,
+    floor: FloorTracker | None = None,
+    lens: Lens | None = None,
+    max_step: float = MAX_STEP,
 ) -> PlannerView:
-    """Group and shrink `result`, whose pixels lie at the organised `points`, of any size."""
-    names = np.array(grouping.names)
-    unknown, traversable = map(grouping.names.index, (UNKNOWN, TRAVERSABLE))
+    """Group and shrink `result`, whose pixels lie at the organised `points`, of any size.
+
+    `plane` is the robot's ground by TF, and `floor` follows it in depth from frame to frame.
+    Without `points`, the `plane` and a `lens` place the pixels.
+    """
+    names = grouping.names
     chosen = np.isin(names, list(obstacle_groups))
-    table = grouping.table(result.vocabulary)
-    urgency = np.where(chosen, 2, names != TRAVERSABLE).astype(np.uint8)
-    pick = pick_pixels(urgency[table].take(result.mask), None if points is None else points[..., 2])
+    urgency = np.where(chosen, 2, np.not_equal(names, TRAVERSABLE)).astype(np.uint8)
+    urgency = urgency[grouping.table(result.vocabulary)].take(result.mask)
+    pick = pick_pixels(urgency, None if points is None else points[..., 2])
+    seen = judge_appearance(result, pick, grouping, least_confidence)
+    if result.trouble:  # An empty cloud would say that the way is free.
+        return PlannerView(seen.groups, seen.confidence)
+    if points is not None:
+        points, floor = pick(points), floor or FloorTracker()
+        if plane:
+            plane = floor.correct(points, seen.ground, plane)
+        else:
+            plane = floor.find(points, seen.ground, result.turns)
+        return _by_depth(seen, points, plane, names, chosen, max_step)
+    if plane and lens:
+        rays = pick(lens.rays((result.mask.shape[1], len(result.mask))))
+        return _by_projection(seen, plane.meet(rays), result.turns, chosen)
+    return PlannerView(seen.groups, seen.confidence)
 
-    ids, confidence = pick(result.mask), pick(result.confidence)
-    groups = table[ids]
-    side = 2 * round(_MOVERS_REACH * ids.shape[1]) + 1
-    movers = grouping.moving(result.vocabulary)[ids].view(np.uint8)
-    beside = cv2.dilate(movers, np.ones((side, side), np.uint8))
-    needed = np.maximum(least_confidence, beside * CONFIDENCE_NEAR_MOVERS)
-    groups[np.isin(names, (TRAVERSABLE, ROUGH))[groups] & (confidence < needed * 255)] = unknown
-    if points is None:
-        return PlannerView(groups, confidence, None, None)
 
-    points = pick(points)
-    verdict = survey(points, groups == traversable)
-    groups[verdict.raised] = unknown
-    marked = chosen[groups] & np.isfinite(points[..., 2])
-    obstacles = points.reshape(-1, 3).compress(marked.ravel(), axis=0)
-    # The semantic layer knows no height. It would mark the floor below, or at no cost clear it.
-    points[verdict.aloft | (names == OVERHEAD)[groups]] = np.nan
-    return PlannerView(groups, confidence, points, obstacles)
+def _by_depth(
+    seen: Appearance,
+    points: Floats,
+    plane: GroundPlane | None,
+    names: tuple[str, ...],
+    chosen: Flags,
+    max_step: float,
+) -> PlannerView:
+    """Let measured heights overrule the names. With no `plane`, nothing is known to be level."""
+    unknown, traversable, obstacle, hazard = (
+        names.index(name if name in names else UNKNOWN)
+        for name in (UNKNOWN, TRAVERSABLE, OBSTACLE, HAZARD)
+    )
+    groups, overhead = seen.groups.copy(), np.equal(names, OVERHEAD)[seen.groups]
+    groups[seen.ground] = unknown
+    level = harmless = np.zeros_like(overhead)
+    depth = points[..., 2].copy()
+    if plane:
+        height, ground, step = measure_relief(
+            points, seen.ground | seen.like_ground, plane, max_step
+        )
+        level, raised, dropped = np.abs(height) <= step, height > step, height < -step
+        noise = _specks(raised | dropped) & (seen.ground | dropped)
+        raised, dropped = raised & ~noise, dropped & ~noise
+        # What is level, and joins something that is not, is the rim of that thing's mask.
+        lying = _apart_from(level & seen.standing & seen.like_thing, raised)
+        spilt = level & seen.standing & ~lying
+        groups[spilt] = np.where(seen.like_ground[spilt], traversable, unknown)
+        groups[level & seen.ground] = seen.groups[level & seen.ground]
+        aloft = height > HEADROOM
+        groups[raised & ~aloft & (overhead | (groups == unknown))] = obstacle
+        groups[dropped] = hazard
+        points[dropped] = plane.meet(points[dropped], ground[dropped])  # From its edge outward.
+        points[noise] = np.nan
+        depth[dropped] = 0
+        overhead, harmless = aloft | (overhead & np.isnan(height)), spilt
+    marked = chosen[groups] & ~harmless & np.isfinite(points[..., 2])
+    obstacles = points[marked]
+    points[overhead] = np.nan
+    clear = np.where(level & ~marked, _beyond(depth), 0.95 * depth - 0.1)
+    return PlannerView(groups, seen.confidence, points, obstacles, marked & ~overhead, clear)
+
+
+def _by_projection(seen: Appearance, points: Floats, turns: int, chosen: Flags) -> PlannerView:
+    """Lay the ground out on its plane. Of a thing that stands, only its foot has a place."""
+    points[points[..., 2] > _FURTHEST_PROJECTION] = np.nan
+    blocked = chosen[seen.groups] & ~(seen.standing & seen.like_ground)
+    stands = turned((blocked & seen.standing).view(np.uint8), turns)
+    foot, last = np.zeros_like(stands), max(len(stands) - MARGIN - 1, 0)
+    foot[:last] = stands[:last] & (1 - stands[1 : last + 1])
+    # A thing whose foot is below the view is nearer than can be told. It gets a row of posts.
+    across = np.nan_to_num(np.linalg.norm(np.diff(turned(points, turns)[last], axis=0), axis=1))
+    posts = np.diff(across.cumsum() // _BARRIER_SPACING, prepend=np.array([-1, 0])) > 0
+    foot[last] = stands[last] & (posts | (np.diff(stands[last], prepend=1) != 0))
+    hidden = turned(stands & (1 - foot), -turns).view(np.bool_)
+    points[hidden] = np.nan
+    marked = blocked & np.isfinite(points[..., 2])
+    clear = np.where(blocked, 0, _beyond(points[..., 2]))
+    return PlannerView(seen.groups, seen.confidence, points, points[marked], marked, clear)
+
+
+def _beyond(depth: Floats) -> Floats:
+    """Return a depth past free ground, since a pixel of it covers a long stretch."""
+    return np.asarray(1.25 * depth + 0.1, np.float32)
+
+
+def _specks(flags: Flags) -> Flags:
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(flags.view(np.uint8))
+    return flags & (stats[:, cv2.CC_STAT_AREA] < _SPECK).take(parts)
+
+
+def _apart_from(flags: Flags, others: Flags) -> Flags:
+    """Return the connected parts of `flags` that are not near any of `others`."""
+    count, parts = cv2.connectedComponents(flags.view(np.uint8))
+    touched = np.zeros(count, bool)
+    touched[parts[cv2.dilate(others.view(np.uint8), np.ones((5, 5), np.uint8)) > 0]] = True
+    return flags & ~touched.take(parts)

@@ -111,8 +111,8 @@ class Tracker:
             parts.number(least),
         )
         return [
-            Picture(slots[index], confidence[index], old.ids, float(share), scores[index])
-            for index, (old, share) in enumerate(zip(olds, parts.engine.get(novelty), strict=True))
+            Picture(slots[n], confidence[n], old.ids, float(share), scores[n], scores[n, :, 0])
+            for n, (old, share) in enumerate(zip(olds, parts.engine.get(novelty), strict=True))
         ]
 
     def memorise(self, view: View, query: Query, picture: Picture, memory: Memory | None) -> Memory:

@@ -1,12 +1,13 @@
 """The frames of one or more cameras, labelled with ids that last."""
 
 import math
+import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from vfss_ros.errors import VfssError, explain
 from vfss_ros.parts import Parts, Picture
@@ -16,8 +17,9 @@ from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
 from vfss_ros.streaming.followers import Follower, Rescorer, Tracker
 from vfss_ros.streaming.names import Names, Sighting
+from vfss_ros.streaming.rotation import RotationFinder
 from vfss_ros.streaming.schedule import Schedule
-from vfss_ros.streaming.stills import locate, segment
+from vfss_ros.streaming.stills import locate, segment, upright_view
 from vfss_ros.streaming.watch import Watch
 from vfss_ros.streaming.worker import Job, Worker
 from vfss_ros.vocabulary.registry import Vocabulary
@@ -28,16 +30,39 @@ PAUSE = 0.25
 """Seconds without a frame, at least, after which a camera counts as slow."""
 
 
+class Hints(NamedTuple):
+    """What a robot knows of a camera that its pictures do not tell.
+
+    Attributes:
+        turns: the clockwise quarter turns that set its image upright.
+        may_repeat: it is simulated and at rest, so the same picture again is no fault.
+    """
+
+    turns: int | None = None
+    may_repeat: bool = False
+
+
+class _Keyframe(NamedTuple):
+    """A keyframe that is done. `time` is when its frame came, on the schedule's clock."""
+
+    view: View
+    stamp: float
+    time: float
+    memory: Any
+
+
 @dataclass
 class _Camera:
     """What is known of one camera. Each field is swapped whole, so threads need no lock."""
 
     name: str
+    rotation: RotationFinder
+    hints: Hints = field(default_factory=Hints)
     schedule: Schedule = field(default_factory=Schedule)
     watch: Watch = field(default_factory=Watch)
     sighting: Sighting | None = None
-    keyframe: tuple[View, float] | None = None
-    memory: Any = None
+    keyframe: _Keyframe | None = None
+    resembled: float = -math.inf
     answered: float = -math.inf
 
 
@@ -48,13 +73,13 @@ class Stream:
         self, parts: Parts, names: Names, settings: Settings, cameras: Sequence[str], *, live: bool
     ) -> None:
         self._parts, self._names, self._settings = parts, names, settings
-        self._cameras = {name: _Camera(name) for name in cameras}
-        tracks = parts.profile.name == "realtime"
+        self._cameras = {name: _Camera(name, RotationFinder(parts)) for name in cameras}
+        self._tracks = tracks = parts.profile.name == "realtime"
         self._follower: Follower = Tracker(parts, len(cameras)) if tracks else Rescorer(parts)
         self._live = live
         if live:
             self._keyframer = Worker("keyframer", self._count_failure, parts.engine.give_way)
-            self._thinker = Worker("thinker", self._count_failure, parts.engine.give_way)
+            self._thinker = Worker("thinker", self._count_failure, self._lower_priority)
         self._keyframes, self._errors, self._last_error = 0, 0, ""
         self._seconds: dict[str, float] = {}
 
@@ -87,6 +112,10 @@ class Stream:
             troubles={name: camera.watch.trouble for name, camera in self._cameras.items()},
         )
 
+    def hint(self, hints: Hints, camera: str = "") -> None:
+        """Tell what is known of `camera` from now on. The `rotation` setting overrides it."""
+        self._camera(camera).hints = hints
+
     def process(self, image: Image, stamp: float, camera: str = "") -> Segmentation | None:
         """Label an RGB frame taken at `stamp` seconds. Call it from one thread.
 
@@ -103,42 +132,48 @@ class Stream:
         that is in `retries` gives None, and that job runs once the frame is worth giving again.
         """
         cameras, retries = [self._camera(name) for name in frames], retries or {}
-        memories = [camera.memory for camera in cameras]
+        keyframes = [self._usable_keyframe(camera) for camera in cameras]
+        memories = [keyframe and keyframe.memory for keyframe in keyframes]
         least = self._settings.min_confidence
         slow_since = time.monotonic() - max(PAUSE, self._seconds.get("keyframe", 0))
         with self._timed("segment"):
-            views = [self._parts.kit.view(image) for image, _ in frames.values()]
+            views = [
+                self._view(image, camera, keyframe)
+                for (image, _), camera, keyframe in zip(
+                    frames.values(), cameras, keyframes, strict=True
+                )
+            ]
             pictures = self._follower.paint(views, memories, least)
-        rows = zip(cameras, views, frames.values(), memories, pictures, strict=True)
+        rows = zip(cameras, views, frames.values(), keyframes, pictures, strict=True)
         results = {}
-        for camera, view, (_, stamp), memory, picture in rows:
+        for camera, view, (_, stamp), keyframe, picture in rows:
             retry = retries.get(camera.name) if camera.answered < slow_since else None
-            named = memory is not None
-            results[camera.name] = self._answer(camera, view, stamp, picture, retry, named=named)
+            results[camera.name] = self._answer(camera, view, stamp, picture, keyframe, retry)
             if camera.name in retries:
                 camera.answered = time.monotonic()
         return results
 
     def segment(self, image: Image, stamp: float = 0.0) -> Segmentation:
         """Label a still with this stream's models and ids, and leave its cameras as they are."""
-        still = segment(
-            self._parts, self._names.apart(), self._parts.kit.view(image), self.settings
-        )
+        view = upright_view(self._parts, image, self.settings)
+        still = segment(self._parts, self._names.apart(), view, self.settings)
         names = [known.name for known in still.vocabulary.classes]
         return still.under(self._names.register(names, stamp))
 
     def locate(self, phrase: str, image: Image, stamp: float, camera: str = "") -> Segmentation:
         """Mark `phrase` with id 1 in the newest frame of `camera`. Any thread may ask."""
-        view = scored = self._parts.kit.view(image)
-        if last := self._camera(camera).keyframe:
-            keyframe, taken = last
-            if abs(stamp - taken) < RECENT or view.glance.resembles(keyframe.glance):
-                scored = keyframe
+        last = self._usable_keyframe(source := self._camera(camera))
+        view = scored = self._view(image, source, last)
+        if last and (abs(stamp - last.stamp) < RECENT or view.glance.resembles(last.view.glance)):
+            scored = last.view
         return locate(self._parts, phrase, view, partial(self._follower.ask, scored))
 
     def reset(self) -> None:
         """Forget what was seen, and look afresh. Ids keep their meanings."""
-        self._cameras = {name: _Camera(name, sighting=Sighting(0.0)) for name in self._cameras}
+        self._cameras = {
+            name: _Camera(name, RotationFinder(self._parts), old.hints, sighting=Sighting(0.0))
+            for name, old in self._cameras.items()
+        }
         self._names.reset()
 
     def adopt(self, vocabulary: Vocabulary) -> None:
@@ -162,49 +197,91 @@ class Stream:
             raise VfssError(f"no camera is called {name!r}; there are {list(self._cameras)}")
         return self._cameras[name]
 
+    def _known_turns(self, camera: _Camera) -> int | None:
+        return camera.hints.turns if self._settings.turns is None else self._settings.turns
+
+    def _usable_keyframe(self, camera: _Camera) -> _Keyframe | None:
+        """Return the last keyframe, unless it was taken for another way up than is now known."""
+        keyframe = camera.keyframe
+        if keyframe and self._known_turns(camera) not in (None, keyframe.view.turns):
+            camera.schedule.wake()
+            return None
+        return keyframe
+
+    def _view(self, image: Image, camera: _Camera, keyframe: _Keyframe | None) -> View:
+        turns = keyframe.view.turns if keyframe else self._known_turns(camera)
+        return self._parts.kit.view(image).turned(turns or 0)
+
     def _answer(
         self,
         camera: _Camera,
         view: View,
         stamp: float,
         picture: Picture,
+        source: _Keyframe | None,
         retry: Job | None,
-        *,
-        named: bool,
     ) -> Segmentation | None:
-        """Start a keyframe if one is due, and finish `picture` if it has been `named`."""
+        """Start a keyframe if one is due, and finish `picture` if it has a `source` of names."""
         # A live camera's stamps may stall or jump. A recording's are all the time it has.
         now, settings = time.monotonic() if self._live else stamp, self._settings
-        camera.watch.see(view.glance, now)
+        outdated = self._is_outdated(camera, view, source, now)
         if view.glance.blankness:
-            return Segmentation.blank(view.size_wh, self._names.vocabulary)
-        keyframe = partial(self._keyframe, camera, view, picture, stamp)
+            camera.watch.see(view.glance, now)
+            return self._parts.blank(view, self.vocabulary)
+        keyframe = partial(self._keyframe, camera, view, picture, stamp, now)
         busy = self._live and self._keyframer.renew(keyframe, camera.name)
         if not busy and camera.schedule.claim(view.glance, picture.novelty, settings, now):
             if not self._live:
                 keyframe()
-                (picture,) = self._follower.paint([view], [camera.memory], settings.min_confidence)
-            elif retry and (not named or picture.novelty >= settings.scene_change):
+                done = camera.keyframe
+                assert done is not None  # Only a live stream's tagger can be late.
+                view = done.view
+                (picture,) = self._follower.paint([view], [done.memory], settings.min_confidence)
+            elif retry and (not source or outdated or picture.novelty >= settings.scene_change):
                 self._keyframer.offer(partial(_then, keyframe, retry), camera.name)
                 return None
             else:
                 self._keyframer.offer(keyframe, camera.name)
-        if self._live and not named:
+        camera.watch.see(view.glance, now, may_repeat=camera.hints.may_repeat, outdated=outdated)
+        if self._live and not source:
             return None
         with self._timed("enlarge"):
-            return self._parts.finish(view, picture, self.vocabulary)
+            result = self._parts.finish(view, picture, self.vocabulary)
+        return replace(result, trouble=camera.watch.trouble)
 
-    def _keyframe(self, camera: _Camera, view: View, picture: Picture, stamp: float) -> None:
-        settings = self._settings
+    def _is_outdated(
+        self, camera: _Camera, view: View, source: _Keyframe | None, now: float
+    ) -> bool:
+        """Tell whether `view` is tracked from a keyframe that should long have been replaced."""
+        if not (self._live and self._tracks and source):
+            return False
+        if view.glance.resembles(source.view.glance):
+            camera.resembled = now
+        delay = now - max(source.time, camera.resembled) - 1 / self._settings.tag_rate
+        if delay > 0:
+            camera.schedule.wake()
+        return delay > self._settings.max_label_delay
+
+    def _keyframe(
+        self, camera: _Camera, view: View, picture: Picture, stamp: float, now: float
+    ) -> None:
+        settings, last = self._settings, camera.keyframe
         with self._timed("keyframe"), camera.schedule.waking_on_failure():
+            painted = view
+            if self._known_turns(camera) is None:
+                new_scene = picture.novelty >= settings.scene_change
+                view = camera.rotation.set_upright(view, now, new_scene=new_scene)
+            if view is not painted:
+                (picture,) = self._follower.paint([view], [None], settings.min_confidence)
             if self._live and self._names.is_slow(settings):
                 self._thinker.offer(partial(self._think, camera, view, stamp), camera.name)
             else:
                 camera.sighting = self._names.sight(view, stamp, settings)
             if camera.sighting or settings.pins:
                 query = self._names.look_for(camera.sighting or Sighting(stamp), settings)
-                camera.memory = self._follower.memorise(view, query, picture, camera.memory)
-                camera.keyframe = view, stamp
+                memory = last.memory if last and last.view.turns == view.turns else None
+                memory = self._follower.memorise(view, query, picture, memory)
+                camera.keyframe = _Keyframe(view, stamp, now, memory)
                 self._keyframes += 1
 
     def _think(self, camera: _Camera, view: View, stamp: float) -> None:
@@ -213,6 +290,11 @@ class Stream:
             before, camera.sighting = camera.sighting, self._names.sight(view, stamp, self.settings)
         if before is None or before.names != camera.sighting.names:
             camera.schedule.wake()
+
+    def _lower_priority(self) -> None:
+        """A slow tagger takes every core it can get. On Linux, a thread has its own priority."""
+        self._parts.engine.give_way()
+        os.nice(10)
 
     def _count_failure(self, error: Exception) -> None:
         self._last_error = explain(error)

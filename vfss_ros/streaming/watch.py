@@ -1,21 +1,29 @@
-"""Whether a camera still sees."""
+"""Whether a camera still sees, and whether its labels keep up."""
+
+from collections import deque
 
 from vfss_ros.runtime.glance import Glance
 
-FROZEN = 5.0
-"""Seconds of identical frames, after which a camera counts as frozen."""
+FROZEN = 1.5
+"""Seconds without a new picture, after which a camera counts as frozen."""
+_BUFFERS = 4  # A driver that hangs may go round and round its buffers.
 
 
 class Watch:
-    """`trouble` is `black`, `blinded`, `featureless`, `frozen`, or "" while all is well."""
+    """`trouble` is `black`, `blinded`, `featureless`, `frozen`, `outdated`, or "" for none."""
 
     def __init__(self) -> None:
         self.trouble = ""
-        self._last: Glance | None = None
+        self._recent: deque[Glance] = deque(maxlen=_BUFFERS)
         self._changed = 0.0
 
-    def see(self, glance: Glance, now: float) -> None:
-        """Take note of the next frame."""
-        if self._last is None or not glance.repeats(self._last) or now < self._changed:
-            self._last, self._changed = glance, now
-        self.trouble = glance.blankness or ("frozen" if now - self._changed > FROZEN else "")
+    def see(
+        self, glance: Glance, now: float, *, may_repeat: bool = False, outdated: bool = False
+    ) -> None:
+        """Take note of the next frame. One that `may_repeat` is new even if it looks old."""
+        if is_new := not any(map(glance.repeats, self._recent)):
+            self._recent.append(glance)
+        if is_new or may_repeat or now < self._changed:
+            self._changed = now
+        frozen = now - self._changed > FROZEN
+        self.trouble = glance.blankness or ("frozen" if frozen else "outdated" if outdated else "")
