@@ -47,6 +47,10 @@ class Remote:
         player = Player(self.client, topic or self.camera, list(frames), rate=10, **options)
         return self.cleanups.enter_context(closing(player))
 
+    def loaded(self):
+        self.wait(lambda: self.status and "loading" not in self.status.message, "the models")
+        return self
+
     def next_mask(self, listener):
         """The mask of a frame that is sent from now on. DDS may deliver the names after it."""
         start = self.client.get_clock().now().seconds_nanoseconds()
@@ -108,7 +112,7 @@ def remote_node(client, tmp_path_factory):
 def vfss(shared_node):
     """The module's `shared_node`, rid afterwards of the cameras and listeners of one test."""
     with shared_node.cleanups:
-        yield shared_node
+        yield shared_node.loaded()
 
 
 @pytest.fixture(scope="session")

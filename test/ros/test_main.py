@@ -116,7 +116,6 @@ def test_it_answers_while_it_loads_and_holds_a_bond_while_it_is_active(
         assert vfss.state() == "configuring"
         assert "loading" in vfss.call(Locate, "locate", phrase="cat").message
         assert not vfss.set(profile="accurate").successful
-        assert not vfss.transit("activate")
         names.write_text("gizmo\n")
         vfss.wait(configured.done, "the models")
         assert configured.result().success

@@ -31,7 +31,6 @@ from vfss_ros.ros.settings import NodeSettings
 @pytest.fixture(scope="module")
 def shared_node(remote_node):
     with remote_node("use_sim_time:=true", "tag_rate:=1", "tag_rat:=2") as remote:
-        remote.wait_for_status("")
         yield remote
 
 
@@ -268,6 +267,8 @@ def test_services_and_diagnostics_answer_under_a_racing_clock(vfss, frame):
 def test_a_camera_in_trouble_shows_in_diagnostics(vfss, frame, garage, level, trouble):
     listener = vfss.listen("mask")
     pixels = garage if level is None else np.full_like(garage, level)
+    assert vfss.set(use_sim_time=False).successful
+    vfss.cleanups.callback(vfss.set, use_sim_time=True)
     vfss.play(array_to_image(pixels, "rgb8", frame.header))
     vfss.wait_for_status(f"the camera is {trouble}")
     assert vfss.status.level == DiagnosticStatus.WARN

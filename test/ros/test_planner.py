@@ -171,6 +171,9 @@ def free_share(listener):
 
 def test_a_frozen_camera_frees_nothing_and_its_clouds_stop(vfss):
     listener = vfss.listen("planner/mask", "planner/obstacles", "planner/grid")
+    camera = Robot(vfss).player
+    vfss.wait(lambda: 0 in getattr(listener.latest.get("planner/grid"), "data", ()), "a grid")
+    camera.pause()
     Robot(vfss, frames=1)
     vfss.wait_for_status("the camera is frozen")
     vfss.wait(lambda: free_share(listener) == 0, "no free ground")

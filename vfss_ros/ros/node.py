@@ -1,5 +1,6 @@
 """The lifecycle node."""
 
+import threading
 from functools import partial
 from typing import Any
 
@@ -20,9 +21,7 @@ from vfss_ros.ros.main import MAIN_THREAD
 from vfss_ros.ros.memory import Sweeper
 from vfss_ros.ros.parameters import change_settings, declare_settings
 from vfss_ros.ros.questions import Questions
-from vfss_ros.ros.services import run_elsewhere
-
-LOADING = Health("loading the models")
+from vfss_ros.ros.services import Services, run_elsewhere
 
 
 class SegmentNode(LifecycleNode):
@@ -35,8 +34,12 @@ class SegmentNode(LifecycleNode):
         self.loaded: Loaded | None = None
         self.dispatcher: Dispatcher | None = None
         self._sweeper = Sweeper()
-        self._questions = Questions(self)
-        self._idle_health = LOADING if self.settings.autostart else Health("unconfigured")
+        self._ready = threading.Event()  # Set unless the node is starting, or loading its models.
+        if not self.settings.autostart:
+            self._ready.set()
+        self._requests = Services(self, self._ready)
+        self._questions = Questions(self, self._requests)
+        self._idle_health = Health("unconfigured")
         self._bond = None if self.settings.autostart else Bond(self)
         # rclpy would load the models in the executor, and answer nothing else meanwhile.
         service = self._service_change_state
@@ -50,19 +53,20 @@ class SegmentNode(LifecycleNode):
 
     def start(self) -> None:
         """Configure and activate, unless a lifecycle manager will."""
-        for trigger in (self.trigger_configure, self.trigger_activate):
-            if self.settings.autostart and trigger() != TransitionCallbackReturn.SUCCESS:
-                raise VfssError("the node did not start")
+        if self.settings.autostart:
+            for trigger in (self.trigger_configure, self.trigger_activate):
+                if trigger() != TransitionCallbackReturn.SUCCESS:
+                    raise VfssError("the node did not start")
+            self._ready.set()
 
-    def excuse(self, otherwise: str) -> str:
-        """Say why a request cannot be served."""
-        is_loading = self._idle_health is LOADING
-        return "the node is loading its models: ask again" if is_loading else otherwise
+    def stop(self) -> None:
+        """Release everything, and the requests that wait."""
+        self.on_cleanup()
+        self._ready.set()
 
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         """Load the models."""
         self.get_logger().info("loading the models; the very first time, this takes minutes")
-        self._idle_health = LOADING
         self._sweeper.sweep()
         try:
             self.loaded = Loaded(self, self.settings)
@@ -105,9 +109,11 @@ class SegmentNode(LifecycleNode):
         self._idle_health = Health("unconfigured")
         return TransitionCallbackReturn.SUCCESS
 
-    stop = on_shutdown = on_error = on_cleanup
+    on_shutdown = on_error = on_cleanup
 
     async def _change_state(self, change: Any, request: Any, response: Any) -> Any:
+        """Serve the lifecycle with rclpy's own `change`, but load in the main thread."""
+
         def attempt() -> Any:
             try:
                 return change(request, response)
@@ -115,15 +121,19 @@ class SegmentNode(LifecycleNode):
                 self.get_logger().error(explain(error))
                 return response
 
+        if not await self._requests.wait_until_ready():
+            return response
         label, number = request.transition.label, request.transition.id
-        loads = label == "configure" if label else number == Transition.TRANSITION_CONFIGURE
-        if loads:
-            return await run_elsewhere(self, MAIN_THREAD.put, attempt)
-        return attempt()
+        if not (label == "configure" if label else number == Transition.TRANSITION_CONFIGURE):
+            return attempt()
+        self._ready.clear()
+        answer = await run_elsewhere(self, MAIN_THREAD.put, attempt)
+        self._ready.set()
+        return answer
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
-            loaded = self.loaded is not None or self._idle_health is LOADING
+            loaded = self.loaded is not None or not self._ready.is_set()
             changed = change_settings(self.settings, parameters, loaded=loaded)
             if self.loaded is not None:
                 self.loaded.apply(changed)
@@ -133,5 +143,6 @@ class SegmentNode(LifecycleNode):
         return SetParametersResult(successful=True)
 
     def _diagnose(self) -> None:
-        health = self.dispatcher.check() if self.dispatcher else self._idle_health
+        idle = self._idle_health if self._ready.is_set() else Health("loading the models")
+        health = self.dispatcher.check() if self.dispatcher else idle
         self._diagnostics.publish(health_to_diagnostics(health, self))

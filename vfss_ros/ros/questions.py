@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 class Questions:
     """The node's services. They exist in every state, and say so when it is the wrong one."""
 
-    def __init__(self, node: "SegmentNode") -> None:
+    def __init__(self, node: "SegmentNode", services: Services) -> None:
         self._node = node
-        add = Services(node).add
+        add = services.add
         add(Locate, "locate", self._locate, slow=True)
         add(Segment, "segment", self._segment, slow=True)
         add(EditNames, "pin", partial(self._edit, "pins", "blocks"), slow=False)
@@ -42,12 +42,12 @@ class Questions:
     @property
     def _loaded(self) -> Loaded:
         if (loaded := self._node.loaded) is None:
-            raise VfssError(self._node.excuse("the node is not configured"))
+            raise VfssError("the node is not configured")
         return loaded
 
     def _locate(self, request: Locate.Request) -> Answer:
         if (dispatcher := self._node.dispatcher) is None:
-            raise VfssError(self._node.excuse("the node is not active"))
+            raise VfssError("the node is not active")
         channel = dispatcher.channel(request.camera)
         frame = channel.newest()
         points = channel.points_for(frame)

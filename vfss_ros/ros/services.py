@@ -1,5 +1,7 @@
 """Services that answer on threads of their own, so that frames and diagnostics never wait."""
 
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -15,13 +17,14 @@ Answer = dict[str, Any]
 """The fields of a response, less `success`."""
 
 THREADS, MAX_WAITING = 2, 16
+PATIENCE = 8.0  # seconds for which a request waits for the models. They seldom take longer.
 
 
 class Services:
     """Turns functions into services. What one raises becomes `success: false` and its `message`."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, ready: threading.Event) -> None:
+        self._node, self._ready = node, ready
         self._threads = ThreadPoolExecutor(THREADS, "service")
         self._group = ReentrantCallbackGroup()
         self._waiting = 0
@@ -36,18 +39,28 @@ class Services:
                 return kind.Response(success=False, message=explain(error))
 
         async def serve(request: Any, _: Any) -> Any:
+            if not await self.wait_until_ready():
+                return kind.Response(message="the node is loading its models: ask again")
             if not slow:
                 return respond(request)
             if self._waiting >= MAX_WAITING:
                 return kind.Response(message=f"{MAX_WAITING} requests are waiting: ask again")
             self._waiting += 1
-            response = await run_elsewhere(
-                self._node, self._threads.submit, lambda: respond(request)
-            )
+            response = await self._in_thread(lambda: respond(request))
             self._waiting -= 1
             return response
 
         self._node.create_service(kind, f"~/{name}", serve, callback_group=self._group)
+
+    async def wait_until_ready(self) -> bool:
+        """Hold a request that comes while the models load, and return whether they have."""
+        deadline = time.monotonic() + PATIENCE
+        if not self._ready.is_set():
+            await self._in_thread(lambda: self._ready.wait(deadline - time.monotonic()))
+        return self._ready.is_set()
+
+    def _in_thread(self, work: Callable[[], Any]) -> Future:
+        return run_elsewhere(self._node, self._threads.submit, work)
 
 
 def run_elsewhere(node: Node, submit: Callable[[Job], object], work: Callable[[], Any]) -> Future:

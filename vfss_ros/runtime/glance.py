@@ -24,7 +24,8 @@ class Glance:
     """A coarse sample of an image, which costs the same at any size."""
 
     def __init__(self, image: Image) -> None:
-        self.samples = cv2.resize(image, (4 * _THUMBNAIL_WH[0], 4 * _THUMBNAIL_WH[1]))
+        size = 4 * _THUMBNAIL_WH[0], 4 * _THUMBNAIL_WH[1]
+        self.samples = np.asarray(cv2.resize(image, size), np.uint8)
         self.thumbnail = cv2.resize(self.samples, _THUMBNAIL_WH, interpolation=cv2.INTER_AREA)
         self.dead = find_dead_areas(image, self.samples)
 

@@ -73,7 +73,7 @@ def _sample(points: Floats, where: Flags) -> Floats | None:
     inner = cv2.erode((where & (points[..., 2] < _REACH)).view(np.uint8), np.ones((3, 3), np.uint8))
     if len(indices := np.flatnonzero(inner)) < max(20, _LEAST_SHARE * where.size):
         return None
-    return points.reshape(-1, 3)[np.random.default_rng(0).choice(indices, _SAMPLES)]
+    return np.asarray(points.reshape(-1, 3)[np.random.default_rng(0).choice(indices, _SAMPLES)])
 
 
 def _planes(sample: Floats) -> Iterator[GroundPlane]:
@@ -151,7 +151,8 @@ def _level_plane(points: Floats, sample: Floats, up: Floats) -> GroundPlane | No
 
     def support(plane: GroundPlane) -> float:
         # Most cameras are upright, so a plane that faces up the image beats a larger wall.
-        return np.count_nonzero(_flat(points, points @ plane.up, 0.25)) * max(plane.up @ up, 0.1)
+        share = _flat(points, points @ plane.up, 0.25).mean()
+        return float(share) * max(float(plane.up @ up), 0.1)
 
     return max(_planes(sample), key=support, default=None)
 

@@ -1,5 +1,7 @@
 """Costs on the ground around the robot, kept until the camera sees that they no longer hold."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +122,7 @@ class CostGrid:
         local[:3, 3] -= self.origin
         return local
 
-    def _follow(self, place_xy: NDArray[np.float64]) -> None:
+    def _follow(self, place_xy: NDArray[np.floating[Any]]) -> None:
         shift = np.floor(place_xy / RESOLUTION).astype(np.intp) - SIDE // 2 - self.corner
         if np.abs(shift).max() < _SLACK:
             return

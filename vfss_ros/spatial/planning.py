@@ -153,12 +153,12 @@ def _beyond(depth: Floats) -> Floats:
 
 def _specks(flags: Flags) -> Flags:
     _, parts, stats, _ = cv2.connectedComponentsWithStats(flags.view(np.uint8))
-    return flags & (stats[:, cv2.CC_STAT_AREA] < _SPECK).take(parts)
+    return flags & (stats[:, cv2.CC_STAT_AREA] < _SPECK).take(np.asarray(parts, np.intp))
 
 
 def _apart_from(flags: Flags, others: Flags) -> Flags:
     """Return the connected parts of `flags` that are not near any of `others`."""
-    count, parts = cv2.connectedComponents(flags.view(np.uint8))
-    touched = np.zeros(count, bool)
+    count, labels = cv2.connectedComponents(flags.view(np.uint8))
+    parts, touched = np.asarray(labels, np.intp), np.zeros(count, bool)
     touched[parts[cv2.dilate(others.view(np.uint8), np.ones((5, 5), np.uint8)) > 0]] = True
     return flags & ~touched.take(parts)

@@ -66,7 +66,7 @@ def _count_votes(lenses: tuple[Lens, Lens], image: NDArray[np.uint8]) -> NDArray
     size = _WIDTH, max(16, min(_WIDTH * len(image) // image.shape[1], 2 * _WIDTH))
     grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
     rays, votes = [lens.rays(size) for lens in lenses], np.zeros(2)
-    for x, y in _long_edges(grey):
+    for x, y in _long_edges(np.asarray(grey, np.uint8)):
         bends = [_bend(each[y, x, :2]) * np.hypot(x[-1] - x[0], y[-1] - y[0]) for each in rays]
         if np.isfinite(bends).all() and min(bends) < _STRAIGHT and max(bends) > _BENT * min(bends):
             votes[np.argmin(bends)] += 1

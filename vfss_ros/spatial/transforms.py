@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from vfss_ros.decoding import stamp_to_seconds
 from vfss_ros.errors import VfssError
 
-Pose = NDArray[np.float64]
+Pose = NDArray[np.floating[Any]]
 """A 4x4 matrix that takes points from one frame to another."""
 _Sample = tuple[float, str, tuple[float, ...]]
 """A stamp, the parent frame, and the translation with the quaternion."""

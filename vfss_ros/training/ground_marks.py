@@ -76,7 +76,7 @@ def _perspective(rng: np.random.Generator, size_wh: Any) -> Array:
     angle = rng.normal(0, 6) if rng.random() < 0.5 else rng.uniform(0, 360)
     turn = cv2.getRotationMatrix2D((0, 0), angle, 0.6 * (above + height))
     turn[:, 2] = rng.uniform(0, _SIDE, 2)
-    return np.vstack([turn, [0, 0, 1]]) @ np.array(to_ground)
+    return np.asarray(np.vstack([turn, [0, 0, 1]]) @ np.array(to_ground))
 
 
 def _colour(rng: np.random.Generator) -> Array:
@@ -95,7 +95,7 @@ def _tiles(rng: np.random.Generator) -> Array:
     elif kind < 0.3:
         colours[rng.random((down, across)) < 0.2] = _colour(rng)
     size = _SIDE, _SIDE
-    tiles = cv2.resize(colours, size, interpolation=cv2.INTER_NEAREST)
+    tiles: Array = cv2.resize(colours, size, interpolation=cv2.INTER_NEAREST)
     joints = rng.uniform(0.4, 1.3)
     tiles[:: _SIDE // down] *= joints
     tiles[:, :: _SIDE // across] *= joints
@@ -116,9 +116,9 @@ def _carpet(rng: np.random.Generator, photo: Array) -> Array:
     side = min(int(rng.integers(20, 120)), *photo.shape[:2])
     top, left = (rng.integers(n - side + 1) for n in photo.shape[:2])
     small = int(rng.choice([8, 16, 32]))
-    piece = photo[top : top + side, left : left + side].astype(np.float32)
+    piece: Array = photo[top : top + side, left : left + side].astype(np.float32)
     piece = cv2.resize(piece, (small, small), interpolation=cv2.INTER_AREA)
-    piece += rng.uniform(0, 0.7) * (_colour(rng) - piece)
+    piece = piece + rng.uniform(0, 0.7) * (_colour(rng) - piece)
     return cv2.copyMakeBorder(piece, 0, _SIDE - small, 0, _SIDE - small, cv2.BORDER_REFLECT)
 
 

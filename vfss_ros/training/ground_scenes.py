@@ -35,7 +35,7 @@ class Scenes:
     def draw(self, rng: np.random.Generator, size_wh: tuple[int, int]) -> Scene:
         """Return a new scene."""
         photos = self._sources[rng.choice(4, p=(0.25, 0.25, 0.38, 0.12))]
-        image, labels = _crop(photos[rng.integers(len(photos))], size_wh, rng)
+        image, labels = _crop(photos[int(rng.integers(len(photos)))], size_wh, rng)
         width, height = size_wh
         if new := rng.random() < 0.3:
             rows = height * (rng.uniform(0.2, 0.7) + rng.uniform(-0.25, 0.25, 4))
@@ -194,7 +194,9 @@ def _degrade(image: Array, rng: np.random.Generator) -> Array:
     image = cv2.transform(image, tint * exposure * rng.normal(1, 0.06, (3, 1)))
     if rng.random() < 0.4:
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.0))
-    image += log_uniform(rng, 0.3, 4) * rng.standard_normal((*image.shape[:2], 1), np.float32)
+    image = image + log_uniform(rng, 0.3, 4) * rng.standard_normal(
+        (*image.shape[:2], 1), np.float32
+    )
     pixels = image.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.4:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(65, 98))]
