@@ -91,8 +91,8 @@ def test_without_depth_a_puddle_covers_its_ground_and_a_near_wall_bars_the_way(s
     puddle = np.hypot(shot.x - 2, shot.y) < 0.4
     assert np.array_equal(shot.plan(depth=False, puddle=puddle).marked, puddle)
     _, y, _ = shot.in_world(shot.plan(depth=False, wall=np.ones_like(puddle)).obstacles).T
-    assert np.ptp(y) > 1.3
-    assert np.diff(np.sort(y)).max() < 0.2
+    assert np.ptp(y) > 1
+    assert np.diff(np.sort(y)).max() < 0.25
 
 
 def test_a_camera_in_trouble_frees_nothing_and_gives_no_cloud(grouping, from_above):
@@ -102,3 +102,15 @@ def test_a_camera_in_trouble_frees_nothing_and_gives_no_cloud(grouping, from_abo
     view = planner_view(result, from_above, grouping, obstacle_groups=[], least_confidence=0.3)
     assert not view.groups.any()
     assert view.points is view.obstacles is None
+
+
+def test_a_thing_that_gives_no_depth_is_marked_at_its_foot_but_a_glossy_floor_is_not(shoot):
+    shot = shoot(chair)
+    gloss = (np.hypot(shot.x - 1.5, shot.y - 0.5) < 0.2) & (shot.z < 0.001)
+    shot.points[gloss | (shot.z > 0.001)] = np.nan
+    view = shot.plan(chair=shot.z > 0.001)
+    x, y, _ = shot.in_world(view.obstacles).T
+    assert np.mean(np.abs(x - 2) < 0.05) > 0.6
+    assert np.ptp(y) > 0.45
+    assert shot.share(view, "unknown", gloss) == 1
+    assert not view.marked[gloss].any()

@@ -13,6 +13,8 @@ from vfss_ros.errors import VfssError
 MEASURES = {
     "machine": "processor:describe",
     "node": "node:time_node",
+    "planner": "node:time_node",
+    "planner-depth": "node:time_node",
     "idle": "node:time_idle",
     "cli": "command:time_command",
     "python": "library:time_paced",

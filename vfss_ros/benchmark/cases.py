@@ -48,6 +48,8 @@ class Job:
 CASES = {
     **{f"{kind}-{w}x{h}": Case(kind, (w, h)) for kind in INTERFACES for w, h in SIZES},
     **{f"{kind}-{n}-names": Case(kind, names=n) for kind in INTERFACES for n in NAME_COUNTS},
+    "node-planner": Case("planner"),
+    "node-planner-depth": Case("planner-depth"),
     "node-idle": Case("idle"),
     "naming": Case("naming"),
     "still": Case("still", profile="accurate"),

@@ -9,6 +9,7 @@ from vfss_ros.evaluation.tables import Table
 _COLUMNS = {
     "Speed": {
         "rate": "masks/s",
+        "planner_rate": "plans/s",
         "median_ms": "median ms",
         "p95_ms": "p95 ms",
         "cpu_ms": "CPU ms",

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -196,10 +197,11 @@ class Timing:
 
 
 class Listener:
-    """Keeps the `latest` message on each of the node's `topics`, and times the masks."""
+    """Keeps the `latest` message on each of the node's `topics`, counts, and times the masks."""
 
     def __init__(self, node: Node, topics: Iterable[str], *, source: str = "/vfss") -> None:
         self.latest: dict[str, Any] = {}
+        self.counts: Counter[str] = Counter()
         self.ages: list[float] = []
         self._node = node
         self._start = time.monotonic()
@@ -226,6 +228,7 @@ class Listener:
 
     def _keep(self, name: str, message: Any) -> None:
         self.latest[name] = message
+        self.counts[name] += 1
         if name == "mask":
             now = stamp_to_seconds(self._node.get_clock().now().to_msg())
             self.ages.append(now - stamp_to_seconds(message.header.stamp))

@@ -34,7 +34,8 @@ class TaggerNode(Node):
 
     def start(self) -> None:
         """Load the tagger, and begin to answer."""
-        self._pipeline = Pipeline(self._settings)
+        # Keyframes come the right way up.
+        self._pipeline = Pipeline(self._settings.model_copy(update={"rotation": "0"}))
         self._pipeline.tag(np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8))
         self._publisher = self.create_publisher(Tags, f"vfss/{TAGS}", qos.RELIABLE)
         self.create_subscription(CompressedImage, f"vfss/{KEYFRAMES}", self._offer, qos.RELIABLE)

@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from vfss_ros.result import GroundScores, Segmentation
 from vfss_ros.spatial.group_files import TRAVERSABLE, UNKNOWN
-from vfss_ros.spatial.groups import ROUGH, Grouping
+from vfss_ros.spatial.groups import LIVING, ROUGH, Grouping
 from vfss_ros.spatial.plane import Flags
 
-# Chances from the ground network, of 255. They were chosen on the tuning halves.
-_MOST_THING, _MOST_ABOVE_SURROUNDINGS = 150, 45
-_SURE_GROUND, _SURE_THING = 215, 230
+# Chances from the ground network, of 255. They were chosen on NYUv2, CamVid and KITTI.
+_MOST_THING, _MOST_ABOVE_SURROUNDINGS = 80, 19
+_SURE_GROUND, _SURE_THING = 210, 230
+_PROBABLE_THING = 100
 _SURROUNDINGS = np.ones((9, 9), np.uint8)
+_UNSURE_NAME, _SPILL = 150, 4
+"""Below this confidence, a thing's name yields to ground for this many pixels around the ground."""
 _NEW, _NEW_GAIN = 6, 5
 """A thing counts once more for each `_NEW` in the chance that it is new, up to `_NEW_GAIN`."""
 
@@ -30,6 +33,7 @@ class Appearance(NamedTuple):
         standing: whatever it shows would rise above the ground, unlike a puddle.
         like_ground: it surely looks like ground, whatever its name.
         like_thing: it surely is something, by its looks, or by its looks and its name.
+        doubted: it has a ground's name and is more likely ground than not, yet it is not sure.
     """
 
     groups: NDArray[np.uint8]
@@ -38,6 +42,7 @@ class Appearance(NamedTuple):
     standing: Flags
     like_ground: Flags
     like_thing: Flags
+    doubted: Flags
 
 
 def judge_appearance(
@@ -47,13 +52,14 @@ def judge_appearance(
     least_confidence: float,
 ) -> Appearance:
     """Judge the pixels that `pick` takes from `result`."""
-    unknown = grouping.names.index(UNKNOWN)
+    unknown, traversable = map(grouping.names.index, (UNKNOWN, TRAVERSABLE))
     ids, confidence = pick(result.mask), pick(result.confidence)
     groups = grouping.table(result.vocabulary).take(ids)
     named_ground = np.isin(grouping.names, (TRAVERSABLE, ROUGH)).take(groups)
     standing = grouping.standing(result.vocabulary).take(ids)
     ground = named_ground & (confidence >= least_confidence * 255)
     like_ground, like_thing = np.zeros_like(ground), standing & (groups != unknown)
+    doubted = np.zeros_like(ground)
     if result.trouble:
         ground[:] = False
     elif scores := result.ground_scores:
@@ -61,9 +67,18 @@ def judge_appearance(
         like_ground = (is_ground >= _SURE_GROUND) & (ids > 0) & ~may_be_thing
         like_thing = (like_thing & (is_ground < 128)) | (is_thing >= _SURE_THING)
         ground &= ~may_be_thing
+        doubted = named_ground & ~ground & (is_thing < _PROBABLE_THING)
     groups[named_ground & ~ground] = unknown
     standing |= named_ground & ~ground
-    return Appearance(groups, confidence, ground, standing, like_ground, like_thing)
+    is_living = np.equal(grouping.names, LIVING).take(groups)
+    spilt = like_ground & standing & ~is_living & (confidence < _UNSURE_NAME)
+    spilt &= ~named_ground  # `least_confidence` is the user's word.
+    free = groups == traversable
+    for _ in range(_SPILL):
+        free |= spilt & (cv2.dilate(free.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
+    groups[free] = traversable
+    ground |= free
+    return Appearance(groups, confidence, ground, standing, like_ground, like_thing, doubted)
 
 
 def _doubt(scores: GroundScores) -> Flags:

@@ -22,7 +22,7 @@ MAX_STEP = 0.05
 """Metres that a robot can drive up or down, unless it says otherwise."""
 MARGIN = 3
 """Pixels along the border in which the grid marks nothing, since it could never see it go."""
-_BARRIER_SPACING = 0.15  # Metres.
+_BARRIER_WIDTH, _BARRIER_SPACING = 1.4, 0.2  # Metres.
 _SPECK = 4  # Pixels. Fewer of them off the ground's level are the noise of depth.
 _FURTHEST_PROJECTION = 20.0  # Metres of depth.
 
@@ -72,15 +72,18 @@ def planner_view(
     seen = judge_appearance(result, pick, grouping, least_confidence)
     if result.trouble:  # An empty cloud would say that the way is free.
         return PlannerView(seen.groups, seen.confidence)
+    rays = pick(lens.rays((result.mask.shape[1], len(result.mask)))) if lens else None
     if points is not None:
         points, floor = pick(points), floor or FloorTracker()
         if plane:
             plane = floor.correct(points, seen.ground, plane)
         else:
             plane = floor.find(points, seen.ground, result.turns)
-        return _by_depth(seen, points, plane, names, chosen, max_step)
-    if plane and lens:
-        rays = pick(lens.rays((result.mask.shape[1], len(result.mask))))
+        view = _by_depth(seen, points, plane, names, chosen, max_step)
+        if plane and rays is not None:
+            view = _with_holes(view, seen, plane.meet(rays), result.turns, chosen)
+        return view
+    if plane and rays is not None:
         return _by_projection(seen, plane.meet(rays), result.turns, chosen)
     return PlannerView(seen.groups, seen.confidence)
 
@@ -128,22 +131,50 @@ def _by_depth(
     return PlannerView(groups, seen.confidence, points, obstacles, marked & ~overhead, clear)
 
 
+def _with_holes(
+    view: PlannerView, seen: Appearance, on_plane: Floats, turns: int, chosen: Flags
+) -> PlannerView:
+    """Mark the foot of what gives no depth and is no ground, such as glass or a black cat."""
+    assert view.points is not None
+    assert view.marked is not None
+    assert view.clear is not None
+    holes = np.isnan(view.clear) & chosen[seen.groups] & ~seen.like_ground & (seen.confidence > 0)
+    holes = cv2.morphologyEx(holes.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) > 0
+    is_free = np.equal(view.groups, seen.groups) & seen.ground
+    is_above_free = np.roll(turned(is_free.view(np.uint8), turns), -1, axis=0)
+    is_above_free[-1] = 0
+    feet = holes & (turned(is_above_free, -turns) > 0) & (on_plane[..., 2] < _FURTHEST_PROJECTION)
+    view.points[feet], view.clear[holes] = on_plane[feet], 0
+    obstacles = np.concatenate([view.obstacles, on_plane[feet]])
+    return view._replace(obstacles=obstacles, marked=view.marked | feet)
+
+
 def _by_projection(seen: Appearance, points: Floats, turns: int, chosen: Flags) -> PlannerView:
     """Lay the ground out on its plane. Of a thing that stands, only its foot has a place."""
     points[points[..., 2] > _FURTHEST_PROJECTION] = np.nan
-    blocked = chosen[seen.groups] & ~(seen.standing & seen.like_ground)
+    blocked = np.where(seen.standing, ~(seen.like_ground | seen.doubted), chosen[seen.groups])
     stands = turned((blocked & seen.standing).view(np.uint8), turns)
     foot, last = np.zeros_like(stands), max(len(stands) - MARGIN - 1, 0)
     foot[:last] = stands[:last] & (1 - stands[1 : last + 1])
-    # A thing whose foot is below the view is nearer than can be told. It gets a row of posts.
-    across = np.nan_to_num(np.linalg.norm(np.diff(turned(points, turns)[last], axis=0), axis=1))
-    posts = np.diff(across.cumsum() // _BARRIER_SPACING, prepend=np.array([-1, 0])) > 0
-    foot[last] = stands[last] & (posts | (np.diff(stands[last], prepend=1) != 0))
+    foot[last] = _barrier(stands[last], turned(points, turns)[last])
     hidden = turned(stands & (1 - foot), -turns).view(np.bool_)
     points[hidden] = np.nan
-    marked = blocked & np.isfinite(points[..., 2])
+    marked = blocked & chosen[seen.groups] & np.isfinite(points[..., 2])
     clear = np.where(blocked, 0, _beyond(points[..., 2]))
     return PlannerView(seen.groups, seen.confidence, points, points[marked], marked, clear)
+
+
+def _barrier(stands: NDArray[np.uint8], points: Floats) -> Flags:
+    """Choose points of the lowest row, to stop a robot before what has its foot below the view.
+
+    Such a thing is nearer than these points, so further to the side they would only mislead.
+    """
+    across = np.pad(np.nan_to_num(np.linalg.norm(np.diff(points, axis=0), axis=1)), (1, 0)).cumsum()
+    is_ahead = np.abs(across - across[len(across) // 2]) < _BARRIER_WIDTH / 2
+    is_due = (np.diff(across // _BARRIER_SPACING, prepend=-1) > 0) | (
+        np.diff(stands, prepend=1) != 0
+    )
+    return np.asarray((stands > 0) & is_ahead & is_due)
 
 
 def _beyond(depth: Floats) -> Floats:
