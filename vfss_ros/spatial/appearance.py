@@ -14,8 +14,7 @@ from vfss_ros.spatial.plane import Flags
 
 # Chances from the ground network, of 255. They were chosen on NYUv2, CamVid and KITTI.
 _MOST_THING, _MOST_ABOVE_SURROUNDINGS = 80, 19
-_SURE_GROUND, _SURE_THING = 210, 230
-_PROBABLE_THING = 100
+_SURE_GROUND, _PROBABLE_THING = 210, 100
 _SURROUNDINGS = np.ones((9, 9), np.uint8)
 _UNSURE_NAME, _SPILL = 150, 4
 """Below this confidence, a thing's name yields to ground for this many pixels around the ground."""
@@ -32,7 +31,7 @@ class Appearance(NamedTuple):
         ground: it is `traversable` or `rough`.
         standing: whatever it shows would rise above the ground, unlike a puddle.
         like_ground: it surely looks like ground, whatever its name.
-        like_thing: it surely is something, by its looks, or by its looks and its name.
+        like_thing: both its name and its looks say that it is a thing.
         doubted: it has a ground's name and is more likely ground than not, yet it is not sure.
     """
 
@@ -65,7 +64,7 @@ def judge_appearance(
     elif scores := result.ground_scores:
         is_ground, is_thing, may_be_thing = map(pick, (scores.ground, scores.thing, _doubt(scores)))
         like_ground = (is_ground >= _SURE_GROUND) & (ids > 0) & ~may_be_thing
-        like_thing = (like_thing & (is_ground < 128)) | (is_thing >= _SURE_THING)
+        like_thing &= (is_thing >= _PROBABLE_THING) & (confidence >= _UNSURE_NAME)
         ground &= ~may_be_thing
         doubted = named_ground & ~ground & (is_thing < _PROBABLE_THING)
     groups[named_ground & ~ground] = unknown

@@ -15,6 +15,7 @@ _FREE_TILT, _MOUNTED_TILT = math.cos(math.radians(25)), math.cos(math.radians(4)
 _FIRST_ERROR, _GREATEST_ERROR = 0.07, 0.1
 """Shares of the camera's height by which TF may be corrected at first sight, and bit by bit."""
 _TALLEST = 1.6  # Metres. A higher camera allows no greater error, or a kerb would pass for one.
+_NARROW = 0.25  # Metres.
 _LEAST_SHARE = 0.002  # Of the image, that a floor must fill.
 _SAMPLES, _LEAST_SAMPLES, _TRIALS = 384, 24, 64
 _SETTLED = 30
@@ -109,7 +110,7 @@ def _refine(points: Floats, guess: GroundPlane, within: float) -> GroundPlane | 
             return None
         centre = inliers.mean(0)
         # A narrow strip of floor says little of the tilt, so the guess has a say too.
-        prior = _TOLERANCE * (np.eye(3) - np.outer(guess.up, guess.up)) / 4
+        prior = _NARROW**2 * (np.eye(3) - np.outer(guess.up, guess.up))
         normal = np.linalg.eigh(np.cov(inliers.T) + prior)[1][:, 0].astype(np.float32)
         up = np.sign(normal @ guess.up) * normal
         height = -float(up @ centre)

@@ -22,7 +22,8 @@ _SECTOR = np.radians(2)
 _CELL, _GROWTH = 0.1, 0.06
 """A cell is `_CELL` metres long, or `_GROWTH` of its range if that is more."""
 _FURTHEST = 60.0
-_FOLLOWING = 0.3  # The share of a bump that the ground's level takes on.
+_FOLLOWING = 0.28  # The share of a bump that the ground's level takes on, and more after a gap.
+_LONGEST_GAP = 3.0  # Metres.
 _SPAN = 2  # Cells.
 
 
@@ -98,6 +99,7 @@ def _follow(
 
     found, reached = np.zeros(ranges.shape), np.zeros(ranges.shape, bool)
     level, trend, hidden = np.zeros((3, ranges.shape[1]))
+    is_smooth = np.abs(np.diff(heights, axis=0, prepend=0)) < max_step / 2
     is_beyond_step = np.zeros(ranges.shape[1], bool)
     for ring, height in enumerate(heights):
         # A slope goes on behind a thing that stands on it, if it is the same on both sides.
@@ -107,13 +109,17 @@ def _follow(
             level + climbs[ring] + np.maximum(carried, 0),
         )
         bump = height - expected
-        # The top of a kerb must not drift back into reach with distance.
-        allowed = np.where(is_beyond_step, max_step / 2, steps[ring])
+        # Ground may drift while it is unseen, but the top of a kerb never back into reach.
+        unseen = hidden + gaps[ring]
+        allowed = np.maximum(steps[ring], max_step + NOISE * 0.7 * np.minimum(unseen, _LONGEST_GAP))
+        allowed[is_beyond_step & is_smooth[ring]] = max_step / 2
         reached[ring] = is_ground = (np.abs(bump) <= allowed) & ground[ring]
         is_beyond_step = ground[ring] & ~is_ground
-        found[ring] = level = np.where(is_ground, expected + _FOLLOWING * bump, level)
+        found[ring] = level = np.where(
+            is_ground, expected + np.minimum(_FOLLOWING + unseen / 4, 1) * bump, level
+        )
         trend = np.where(is_ground, local[ring], trend)
-        hidden = np.where(is_ground, 0, hidden + gaps[ring])
+        hidden = np.where(is_ground, 0, unseen)
     levels[place], slopes[place] = found, reached * local
     cut_off[place] = ground & ~reached
     return levels, slopes, cut_off
