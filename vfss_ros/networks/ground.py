@@ -36,7 +36,7 @@ class GroundNetwork(nn.Module):
         at8 = self.trunk[2](at4)
         coarse = self.at8(self.from8(at8) + _enlarged(self.from16(self.trunk[3](at8)), 2))
         # A dark thing on a dark road shows only in proportion to its surroundings.
-        around = _enlarged(F.avg_pool2d(images, 16), 16)
+        around = _surroundings(images)
         contrast = self.from_contrast(4 * (images - around) / (images + around + 0.05))
         fine = self.at4(self.from4(at4) + contrast + _enlarged(coarse, 2))
         return F.pixel_shuffle(self.to_logits(fine), 2)
@@ -62,6 +62,17 @@ class GroundScorer(nn.Module):
 
 def _mixer(channels: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.ReLU(), nn.Conv2d(channels, outputs, 3, padding=1), nn.ReLU())
+
+
+def _surroundings(images: Tensor) -> Tensor:
+    """Average over 16x16 pixels and interpolate. On three channels, products do that quickest."""
+    rows, columns = (
+        torch.eye(int(side) // 16, dtype=images.dtype, device=images.device)[None]
+        for side in images.shape[2:]
+    )
+    pools = [each[0].repeat_interleave(16, 1) / 16 for each in (rows, columns)]
+    spreads = [F.interpolate(each, scale_factor=16.0, mode="linear")[0] for each in (rows, columns)]
+    return spreads[0].T @ (pools[0] @ images @ pools[1].T) @ spreads[1]
 
 
 def _enlarged(grid: Tensor, factor: int) -> Tensor:

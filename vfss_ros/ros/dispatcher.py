@@ -13,7 +13,7 @@ from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.frame import Frame
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.transforms import TransformListener
-from vfss_ros.streaming.worker import Worker
+from vfss_ros.streaming.worker import BESIDE_FRAMES, Worker
 from vfss_ros.vocabulary.registry import MAX_ID
 
 FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
@@ -32,9 +32,10 @@ class Dispatcher:
         self._failures = Faults("segmentation failed", log.error)
         self._tagger_failures = Faults("tagging failed, so the old names stay", log.error)
         self._earlier_tagger_failures = loaded.stream.status.keyframe_errors
+        start = partial(Worker, on_error=lambda error: self._failures.report(explain(error)))
         self._segmenter, self._painter, self._surveyor, self._gridder = self._workers = [
-            Worker(name, lambda error: self._failures.report(explain(error)))
-            for name in ("segmenter", "painter", "surveyor", "grid")
+            start("segmenter"),
+            *(start(name, niceness=2 * BESIDE_FRAMES) for name in ("painter", "surveyor", "grid")),
         ]
         on_frame = partial(self._segmenter.offer, self._segment)
         self._tf = TransformListener(node)

@@ -1,7 +1,6 @@
 """The frames of one or more cameras, labelled with ids that last."""
 
 import math
-import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from vfss_ros.streaming.rotation import RotationFinder
 from vfss_ros.streaming.schedule import Schedule
 from vfss_ros.streaming.stills import locate, segment, upright_view
 from vfss_ros.streaming.watch import Watch
-from vfss_ros.streaming.worker import Job, Worker
+from vfss_ros.streaming.worker import BESIDE_FRAMES, Job, Worker
 from vfss_ros.vocabulary.registry import Vocabulary
 
 RECENT = 1.5
@@ -78,8 +77,9 @@ class Stream:
         self._follower: Follower = Tracker(parts, len(cameras)) if tracks else Rescorer(parts)
         self._live = live
         if live:
-            self._keyframer = Worker("keyframer", self._count_failure, parts.engine.give_way)
-            self._thinker = Worker("thinker", self._count_failure, self._lower_priority)
+            start = partial(Worker, on_error=self._count_failure, on_start=parts.engine.give_way)
+            self._keyframer = start("keyframer", niceness=BESIDE_FRAMES)
+            self._thinker = start("thinker", niceness=10)  # It takes every core that it can get.
         self._keyframes, self._errors, self._last_error = 0, 0, ""
         self._seconds: dict[str, float] = {}
 
@@ -290,11 +290,6 @@ class Stream:
             before, camera.sighting = camera.sighting, self._names.sight(view, stamp, self.settings)
         if before is None or before.names != camera.sighting.names:
             camera.schedule.wake()
-
-    def _lower_priority(self) -> None:
-        """A slow tagger takes every core it can get. On Linux, a thread has its own priority."""
-        self._parts.engine.give_way()
-        os.nice(10)
 
     def _count_failure(self, error: Exception) -> None:
         self._last_error = explain(error)

@@ -1,17 +1,27 @@
 """A thread that always takes the newest job."""
 
+import os
 import threading
 from collections.abc import Callable
 
 Job = Callable[[], None]
+BESIDE_FRAMES = 3
+"""The niceness of work that frames go ahead of. It gets half of what another program gets, so two
+such threads leave the frames a core, and a busy computer does not starve them."""
 
 
 class Worker:
     """Runs jobs one at a time. Keys take turns, and each has only its newest job waiting."""
 
     def __init__(
-        self, name: str, on_error: Callable[[Exception], None], on_start: Job = lambda: None
+        self,
+        name: str,
+        on_error: Callable[[Exception], None],
+        on_start: Job = lambda: None,
+        *,
+        niceness: int = 0,
     ) -> None:
+        self._niceness = niceness
         self._on_error, self._on_start = on_error, on_start
         self._changed = threading.Condition()
         self._waiting: dict[str, Job] = {}
@@ -41,6 +51,7 @@ class Worker:
         self._thread.join()
 
     def _run(self) -> None:
+        os.nice(self._niceness)  # On Linux, each thread has its own.
         self._on_start()
         while job := self._take():
             try:
