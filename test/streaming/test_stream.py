@@ -285,9 +285,9 @@ def test_labels_are_outdated_while_keyframes_fail_to_follow_a_moving_view(pipeli
         until(stream, GARAGE[:480, 60:700], lambda result: not result.trouble)
 
 
-def test_keyframes_get_at_least_half_the_share_of_another_program(pipeline):
+def test_keyframes_run_at_the_priority_of_other_programs(pipeline):
     priorities = []
     tagger = SimpleNamespace(slow=False, tag=lambda _: priorities.append(os.nice(0)) or [])
     with pipeline.stream(live=True, tagger=tagger) as stream:
         until(stream, CAT, lambda _: priorities)
-    assert 1.25 ** (os.nice(0) - priorities[0]) > 0.5  # The kernel's weights.
+    assert priorities[0] == os.nice(0)

@@ -13,9 +13,10 @@ from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.frame import Frame
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.transforms import TransformListener
-from vfss_ros.streaming.worker import BESIDE_FRAMES, Worker
+from vfss_ros.streaming.worker import Worker
 from vfss_ros.vocabulary.registry import MAX_ID
 
+NICENESS = 6  # Of work that skips frames, so that masks need not. It gets a quarter of a share.
 FOLLOW_PERIOD = 0.2  # seconds between looks at who publishes and who subscribes
 
 
@@ -35,7 +36,7 @@ class Dispatcher:
         start = partial(Worker, on_error=lambda error: self._failures.report(explain(error)))
         self._segmenter, self._painter, self._surveyor, self._gridder = self._workers = [
             start("segmenter"),
-            *(start(name, niceness=2 * BESIDE_FRAMES) for name in ("painter", "surveyor", "grid")),
+            *(start(name, niceness=NICENESS) for name in ("painter", "surveyor", "grid")),
         ]
         on_frame = partial(self._segmenter.offer, self._segment)
         self._tf = TransformListener(node)

@@ -136,9 +136,11 @@ def _own_floor(points: Floats, ground: Flags, sample: Floats, turns: int) -> Gro
     if not floors:
         return None
     own, *others = floors
-    if _is_table(np.median(heights[own]) - heights, flat):
+    below = np.median(heights[own]) - heights
+    if _is_table(below, flat):
         # It may also be a landing. Only a floor that lies on both sides of it decides.
         middle, beside = np.median(bearings[own]), ranges < ranges[own].max()
+        beside &= below > _TABLE_HEIGHTS[0]
         sides = beside & (bearings < middle), beside & (bearings > middle)
         if not (around := [each for each in others if all((each & side).any() for side in sides)]):
             return None
@@ -173,8 +175,8 @@ def _flat(points: Floats, heights: Floats, slope: float) -> Flags:
 def _is_table(below: Floats, flat: Flags) -> bool:
     """Tell whether the view ends a table's height `below` a surface, with no stair between."""
 
-    def seen(where: Flags) -> bool:
-        return bool(np.count_nonzero(where) > _LEAST_SHARE * where.size)
+    def seen(where: Flags, share: float = _LEAST_SHARE) -> bool:
+        return bool(np.count_nonzero(where) > share * where.size)
 
-    has_stair = seen(flat & (below > _STAIR_HEIGHTS[0]) & (below < _STAIR_HEIGHTS[1]))
+    has_stair = seen(flat & (below > _STAIR_HEIGHTS[0]) & (below < _STAIR_HEIGHTS[1]), share=0.01)
     return seen(below > _TABLE_HEIGHTS[0]) and not (has_stair or seen(below > _TABLE_HEIGHTS[1]))

@@ -20,7 +20,7 @@ from vfss_ros.streaming.rotation import RotationFinder
 from vfss_ros.streaming.schedule import Schedule
 from vfss_ros.streaming.stills import locate, segment, upright_view
 from vfss_ros.streaming.watch import Watch
-from vfss_ros.streaming.worker import BESIDE_FRAMES, Job, Worker
+from vfss_ros.streaming.worker import Job, Worker
 from vfss_ros.vocabulary.registry import Vocabulary
 
 RECENT = 1.5
@@ -78,7 +78,7 @@ class Stream:
         self._live = live
         if live:
             start = partial(Worker, on_error=self._count_failure, on_start=parts.engine.give_way)
-            self._keyframer = start("keyframer", niceness=BESIDE_FRAMES)
+            self._keyframer = start("keyframer")  # At a lower priority, a busy computer starves it.
             self._thinker = start("thinker", niceness=10)  # It takes every core that it can get.
         self._keyframes, self._errors, self._last_error = 0, 0, ""
         self._seconds: dict[str, float] = {}

@@ -5,9 +5,6 @@ import threading
 from collections.abc import Callable
 
 Job = Callable[[], None]
-BESIDE_FRAMES = 3
-"""The niceness of work that frames go ahead of. It gets half of what another program gets, so two
-such threads leave the frames a core, and a busy computer does not starve them."""
 
 
 class Worker:
