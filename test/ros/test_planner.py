@@ -117,10 +117,8 @@ class Robot:
         if turns:
             image, metres = image[::-1, ::-1], metres[::-1, ::-1]
             lens = replace(lens, centre_xy=(740 - 311.193, 499 - 254.877))
-        (links,) = transform_frames([self.pose], "base_link")
-        links.transforms += transform_frames([np.eye(4)], "odom", "base_link")[0].transforms
         space = vfss.name.removesuffix("vfss")
-        beside = {"/tf": [links], f"{space}camera_info": info_frames([lens])}
+        beside = {"/tf": transform_frames(self.pose), f"{space}camera_info": info_frames([lens])}
         beside |= {f"{space}depth": depth_frames([metres])} if depth else {}
         noise = np.random.default_rng(0).integers(2, size=(frames, *image.shape), dtype=np.uint8)
         self.player = vfss.play(*camera_frames(image ^ each for each in noise), beside=beside)

@@ -109,9 +109,7 @@ def _robot(space: str, frame: Any, *, depth: bool) -> dict[str, list[Any]]:
     lens, pose = Lens(size, (0.8 * width,) * 2, (width / 2, height / 2)), np.eye(4)
     pose[:3, :3] = Rotation.from_euler("xz", [-110, -90], degrees=True).as_matrix()
     pose[2, 3] = 1
-    (links,) = rig.transform_frames([pose], "base_link")
-    links.transforms += rig.transform_frames([np.eye(4)], "odom", "base_link")[0].transforms
-    topics = {"/tf": [links], f"{space}/camera_info": rig.info_frames([lens])}
+    topics = {"/tf": rig.transform_frames(pose), f"{space}/camera_info": rig.info_frames([lens])}
     if depth:
         metres = np.fmin(GroundPlane.from_pose(pose, "optical").meet(lens.rays(size))[..., 2], 4)
         topics[f"{space}/depth"] = rig.depth_frames([(1000 * metres).astype(np.uint16)])

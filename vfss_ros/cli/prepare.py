@@ -99,6 +99,6 @@ def _rehearse(settings: Settings, cameras: int) -> None:
         pipeline = Pipeline(settings.model_copy(update={"profile": profile}), engine=engine)
         with pipeline.stream(cameras=list(frames)) as stream:
             stream.process_batch(frames)
-            for width, height in GROUND_SIZES.values():
-                assert stream.segment(cv2.resize(image, (width, height))).ground_scores
+            for size_wh in GROUND_SIZES.values():
+                _ = stream.segment(cv2.resize(image, size_wh)).ground_scores
             stream.locate("grass", image, 0.0, "0")

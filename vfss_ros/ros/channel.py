@@ -56,10 +56,8 @@ class Channel:
         self._bad_frames = Faults(f"bad frame{name and f' from {name}'}", node.get_logger().error)
         self._camera = Camera(node, f"{self.outputs.prefix}image", self._receive)
         self._tf, self._geometry = tf, Geometry(node, self.outputs.prefix, loaded, tf)
-        self._grid_throttle, self._grid_failures = (
-            Throttle(),
-            Faults("no grid", node.get_logger().warning),
-        )
+        self._grid_throttle = Throttle()
+        self._grid_failures = Faults("no grid", node.get_logger().warning)
 
     def wanted(self) -> bool:
         """Whether anyone subscribes to an output, or has lately asked a question."""

@@ -115,16 +115,14 @@ def info_frames(lenses: Iterable[Lens]) -> list[CameraInfo]:
     return [lens_to_info(lens, Header(frame_id=FRAME)) for lens in lenses]
 
 
-def transform_frames(poses: Iterable[Pose], parent: str, child: str = FRAME) -> list[TFMessage]:
-    """Return the `poses` of `child` in `parent` as messages for a `Player`."""
-    messages = []
-    for pose in poses:
-        link = TransformStamped(header=Header(frame_id=parent), child_frame_id=child)
-        place, turn = link.transform.translation, link.transform.rotation
-        place.x, place.y, place.z = pose[:3, 3].tolist()
-        turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
-        messages.append(TFMessage(transforms=[link]))
-    return messages
+def transform_frames(mount: Pose) -> list[TFMessage]:
+    """Return TF for a `Player`: a robot at rest in `odom`, whose camera has the pose `mount`."""
+    camera = TransformStamped(header=Header(frame_id="base_link"), child_frame_id=FRAME)
+    place, turn = camera.transform.translation, camera.transform.rotation
+    place.x, place.y, place.z = mount[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(mount[:3, :3]).as_quat().tolist()
+    base = TransformStamped(header=Header(frame_id="odom"), child_frame_id="base_link")
+    return [TFMessage(transforms=[camera, base])]
 
 
 def collect_diagnostics(node: Node, *, source: str = "/vfss") -> list[dict[str, str]]:

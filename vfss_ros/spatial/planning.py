@@ -67,7 +67,7 @@ def planner_view(
     names = grouping.names
     chosen = np.isin(names, list(obstacle_groups))
     urgency = np.where(chosen, 2, np.not_equal(names, TRAVERSABLE)).astype(np.uint8)
-    urgency = urgency[grouping.table(result.vocabulary)].take(result.mask, mode="clip")
+    urgency = urgency[grouping.table(result.vocabulary)].take(result.mask)
     pick = pick_pixels(urgency, None if points is None else points[..., 2])
     seen = judge_appearance(result, pick, grouping, least_confidence)
     if result.trouble:  # An empty cloud would say that the way is free.

@@ -73,8 +73,8 @@ class Stream:
     ) -> None:
         self._parts, self._names, self._settings = parts, names, settings
         self._cameras = {name: _Camera(name, RotationFinder(parts)) for name in cameras}
-        self._tracks = tracks = parts.profile.name == "realtime"
-        self._follower: Follower = Tracker(parts, len(cameras)) if tracks else Rescorer(parts)
+        self._tracks = parts.profile.name == "realtime"
+        self._follower: Follower = Tracker(parts, len(cameras)) if self._tracks else Rescorer(parts)
         self._live = live
         if live:
             start = partial(Worker, on_error=self._count_failure, on_start=parts.engine.give_way)
