@@ -123,7 +123,14 @@ def _cuda_fault() -> str:
         return "there is no NVIDIA driver"
     import torch
 
-    return "" if torch.cuda.is_available() else f"torch {torch.__version__} finds no usable GPU"
+    if not torch.cuda.is_available():
+        return f"torch {torch.__version__} finds no usable GPU"
+    try:  # A build without kernels for this GPU lists it all the same.
+        ones = torch.ones(8, 8, dtype=torch.float16, device="cuda")
+        (ones @ ones).sum().item()
+    except RuntimeError as error:
+        return f"torch {torch.__version__} cannot run on this GPU ({str(error).splitlines()[0]})"
+    return ""
 
 
 def open_engine(device: str) -> Engine:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vfss_ros.runtime.engine import Graph, Network, oversampling
+
+Result = TypeVar("Result")
+
+_capturing = threading.Lock()
+"""A capture begins by waiting for the whole device, which would break another that is under way."""
 
 
 class TorchEngine:
@@ -70,7 +75,11 @@ class TorchEngine:
 
 
 class CudaEngine(TorchEngine):
-    """Adds CUDA graphs, which spare the host a launch for each kernel, and pinned transfers."""
+    """Adds CUDA graphs, which spare the host a launch for each kernel, and pinned transfers.
+
+    Each method returns only once its work on the GPU is done. So an array may be handed to a
+    thread that has another CUDA stream, or be freed there, with no further ordering.
+    """
 
     def __init__(self) -> None:
         super().__init__("cuda", torch.float16)
@@ -78,43 +87,55 @@ class CudaEngine(TorchEngine):
 
     def load(self, graph: Graph, *, threads: int) -> Network:  # noqa: ARG002
         """Capture `graph`."""
-        network, inputs = self._build(graph)
-        side, recording = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
-            for _ in range(2):  # Libraries choose their kernels and make their workspaces.
-                network(*inputs)
-        with torch.cuda.graph(recording, stream=side, capture_error_mode="thread_local"):
-            outputs = network(*inputs)
-        lock, free = threading.Lock(), torch.cuda.Event()
+        network, inputs = _finished(self._build(graph))
+        # Torch hands out streams in turn from a pool for each priority. One of the usual priority
+        # could be another thread's too, and that thread's work would be captured.
+        side, recording = torch.cuda.Stream(priority=-1), torch.cuda.CUDAGraph()
+        with _capturing:
+            with torch.cuda.stream(side):
+                for _ in range(2):  # Libraries choose their kernels and make their workspaces.
+                    _finished(network(*inputs))
+            with torch.cuda.graph(recording, stream=side, capture_error_mode="thread_local"):
+                outputs = network(*inputs)
+        lock = threading.Lock()
 
         def run(*values: Tensor, _weights: torch.nn.Module = network) -> tuple[Tensor, ...]:
             with lock:
-                free.wait()  # Another thread's stream may still be using the buffers.
                 for buffer, value in zip(inputs, values, strict=True):
                     buffer.copy_(value)
                 recording.replay()
-                results = tuple(output.clone() for output in outputs)
-                free.record()
-            return results
+                return _finished(tuple(output.clone() for output in outputs))
 
         return run
 
     def put(self, array: NDArray[Any]) -> Tensor:
-        """Copy `array` through pinned memory. The tagger's arrays arrive before it returns."""
+        """Copy `array` through pinned memory."""
         staged = torch.empty(array.shape, dtype=getattr(torch, array.dtype.name), pin_memory=True)
         staged.numpy()[...] = array
-        held = self._cast(staged.to(self._target, non_blocking=True))
-        if torch.cuda.current_stream() != torch.cuda.default_stream():
-            torch.cuda.current_stream().synchronize()
-        return held
+        return _finished(self._cast(staged.to(self._target, non_blocking=True)))
 
     def get(self, held: Tensor) -> NDArray[Any]:
         """Bring an array back through pinned memory, which the caller must not be left holding."""
-        staged = held.to("cpu", non_blocking=True)
-        torch.cuda.current_stream().synchronize()
-        return staged.numpy().copy()
+        return _finished(held.to("cpu", non_blocking=True)).numpy().copy()
+
+    def join(self, arrays: Sequence[Tensor]) -> Tensor:
+        """Concatenate along the first axis."""
+        return _finished(super().join(arrays))
+
+    def resize(self, image: Tensor, size_wh: tuple[int, int]) -> Tensor:
+        """Resize an image as `CpuEngine` does, to within a level."""
+        return _finished(super().resize(image, size_wh))
+
+    def turn(self, image: Tensor, turns: int) -> Tensor:
+        """Turn an image clockwise by quarter turns."""
+        return _finished(super().turn(image, turns))
 
     def give_way(self) -> None:
         """Give the calling thread a stream of its own, so that frames never queue behind it."""
         torch.cuda.set_stream(torch.cuda.Stream())
+
+
+def _finished(result: Result) -> Result:
+    """Wait for the calling thread's stream, which is computing `result`."""
+    torch.cuda.current_stream().synchronize()
+    return result
