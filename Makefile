@@ -24,9 +24,9 @@ lint:
 	$(RUN) mypy
 	$(RUN) lint-imports --no-cache --no-logo
 
-bounds:  # Check that each version bound of pyproject.toml can be met on Humble's Python.
-	grep -oP '(?<=")[\w-]+[>=]=[\w.]+' pyproject.toml | xargs $(RUN) pip download --quiet \
-	  --no-deps --only-binary :all: --python-version 3.10 --dest .venv/bounds
+bounds:  # Check that each version bound but torch's, a large download, can be met on Python 3.10.
+	grep -oP '(?<=")[\w-]+[>=]=[\w.]+' pyproject.toml | grep -v '^torch>' | \
+	  xargs $(RUN) pip download --quiet --no-deps --only-binary :all: --python-version 3.10 --dest .venv/bounds
 
 models:  # Download and compile the default models, once.
 	$(RUN) vfss prepare

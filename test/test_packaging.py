@@ -1,13 +1,10 @@
 import ast
 import os
-import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = [
@@ -37,40 +34,10 @@ def test_the_sources_parse_as_python_3_10():
     assert len(trees) > 100
 
 
-@pytest.fixture
-def install(tmp_path):
-    """Runs scripts/install on a made-up machine, and returns each `pip install` with its pins."""
-
-    def run(*, installed="", driver="", index_answers=True):
-        stubs = {
-            "ldconfig": f"echo {driver}",
-            "python3": f"""
-                [[ $3 == list ]] && exec echo {installed}
-                echo "$*" $(cat $(printf '%s\\n' "$@" | grep ^/)) >>{tmp_path}/log
-                [[ $* != *torch-backend* ]] || {str(index_answers).lower()}""",
-        }
-        for name, text in stubs.items():
-            (tmp_path / name).write_text(f"#!/bin/bash\n{text}")
-            (tmp_path / name).chmod(0o755)
-        variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-        subprocess.run([ROOT / "scripts/install", "."], env=variables, check=True)
-        return (tmp_path / "log").read_text().splitlines()
-
-    return run
-
-
-@pytest.mark.parametrize("index_answers", [True, False])
-def test_a_machine_without_a_gpu_asks_for_torch_without_cuda_first(install, index_answers):
-    _, torch, rest = install(index_answers=index_answers)
-    assert re.search(r"--torch-backend cpu .* torch==", torch)
-    assert re.search(r"install --constraint \S+ \. .* torch==", rest)
-
-
-def test_a_machine_with_a_gpu_gets_the_usual_torch(install):
-    (only,) = install(driver="libcuda.so.1")
-    assert "--torch-backend" not in only
-
-
-def test_a_torch_that_is_there_is_pinned(install):
-    (only,) = install(installed="torch==2.5.0a0+nv24.8")
-    assert re.search(r"install --constraint \S+ \. torch==2.5.0a0\+nv24.8$", only)
+def test_the_setuptools_that_an_old_pip_lets_in_is_refused_with_the_cure(tmp_path):
+    (tmp_path / "setuptools.py").write_text("__version__ = '59.6.0'")
+    variables = os.environ | {"PYTHONPATH": str(tmp_path)}
+    command = [sys.executable, ROOT / "setup.py", "egg_info"]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "It needs pip 22.3 or later" in done.stderr

@@ -48,6 +48,13 @@ def test_a_sound_machine_has_no_fault(vfss):
             "python",
             "cv2 does not load: ImportError: no lib",
         ),
+        ("jinja2", "__version__ = '3.0.3'", "python", "jinja2 is 3.0.3, but transformers needs"),
+        (
+            "transformers",
+            "__version__, is_torch_available = '5.20.0', lambda: False",
+            "torch",
+            "transformers 5.20.0 needs a later torch",
+        ),
         ("torch", "raise OSError('no libcudnn')", "torch", "no libcudnn"),
         ("torch", "import os; os.kill(os.getpid(), 9)", "torch", "broke off: exit code -9"),
         ("openvino", "raise RuntimeError('no plugin')", "device", "no plugin"),
@@ -75,8 +82,8 @@ def test_a_python_with_no_library_at_all_is_told_what_to_install():
     root = Path(__file__).parents[2]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (1, "")
-    assert "there is no PIL, cachetools, cv2" in done.stdout
-    assert "pip install" in done.stdout
+    assert "there is no PIL, av, cachetools, cv2" in done.stdout
+    assert "scripts/install" in done.stdout
     assert "advice ros    there is no ROS" in done.stdout
 
 

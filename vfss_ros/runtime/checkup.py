@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple
 
 from vfss_ros.errors import VfssError
 
-REINSTALL = f"run `{sys.executable} -m pip install PATH/TO/vfss_ros`"
+REINSTALL = "run `scripts/install .` in the source of vfss_ros, with this Python first on PATH"
 _LIBRARIES = (
-    *("PIL", "cachetools", "cv2", "filelock", "huggingface_hub", "matplotlib", "mcap", "numpy"),
-    *("platformdirs", "pydantic", "rosbags", "safetensors", "scipy", "sentencepiece"),
-    *("threadpoolctl", "tqdm", "yaml"),
+    *("PIL", "av", "cachetools", "cv2", "filelock", "huggingface_hub", "jinja2", "matplotlib"),
+    *("mcap", "numpy", "pi_heif", "platformdirs", "pydantic", "rosbags", "safetensors", "scipy"),
+    *("sentencepiece", "threadpoolctl", "tqdm", "yaml"),
 )
 
 
@@ -39,6 +39,9 @@ def check_python() -> Iterator[Finding]:
     for name in _LIBRARIES:
         if name not in missing:
             yield from _import(name, "reinstall it in a virtual environment, apart from apt's")
+    version = getattr(sys.modules.get("jinja2"), "__version__", "")
+    if version.startswith(("2.", "3.0.")):
+        yield Finding("fault", f"jinja2 is {version}, but transformers needs 3.1", REINSTALL)
 
 
 def check_torch() -> Iterator[Finding]:
@@ -47,17 +50,30 @@ def check_torch() -> Iterator[Finding]:
         ("torch", "install a torch that suits this machine"),
         ("torchvision", "install the torchvision that was released with this torch, in its build"),
         ("timm", REINSTALL),
-        ("transformers.modeling_utils", REINSTALL),
+        ("transformers", REINSTALL),
     ):
         if faults := list(_import(name, cure)):
             yield from faults
             return
-    torch, torchvision = sys.modules["torch"], sys.modules["torchvision"]
+    import numpy as np
+    import torch
+    import torchvision
+    import transformers
+
     pair = f"torch {torch.__version__} with torchvision {torchvision.__version__}"
-    if hasattr(torch.nn, "Buffer"):
-        yield Finding("ok", pair)
-    else:
+    if not hasattr(torch.nn, "Buffer"):
         yield Finding("fault", f"{pair} is too old", "install torch 2.5 or later")
+    elif not transformers.is_torch_available():
+        text = f"transformers {transformers.__version__} needs a later torch than {pair}"
+        yield Finding("fault", text, f"for a transformers that fits, {REINSTALL}")
+    else:
+        faults = list(_import("transformers.modeling_utils", REINSTALL))
+        yield from faults or [Finding("ok", f"{pair} and transformers {transformers.__version__}")]
+    try:
+        torch.zeros(1).numpy()
+    except RuntimeError:
+        text = f"torch {torch.__version__} was not built for NumPy {np.__version__}"
+        yield Finding("fault", text, f"run `pip install 'numpy<2'`, and then {REINSTALL}")
 
 
 def check_device() -> Iterator[Finding]:
@@ -68,7 +84,7 @@ def check_device() -> Iterator[Finding]:
 
     yield Finding("ok", f"{open_engine('auto').device}, {available_cores()} cores")
     if ctypes.util.find_library("cuda") and resolve_device("auto") == "cpu":
-        cure = "install a torch that is built for this driver's CUDA; on a Jetson, NVIDIA's own"
+        cure = f"uninstall torch and torchvision, and {REINSTALL}; on a Jetson, install NVIDIA's"
         yield Finding("advice", "there is an NVIDIA driver, but torch finds no usable GPU", cure)
 
 
