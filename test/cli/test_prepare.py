@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
@@ -16,6 +17,7 @@ from skimage import data
 
 from vfss_ros.cli import prepare
 from vfss_ros.cli.main import main
+from vfss_ros.runtime.export import KEYFRAME_ENCODER, exported
 
 OPTIONS = ("--profile", "realtime", "--cameras", "2", "--classes", "cat,tartan blanket")
 VFSS = ("-m", "vfss_ros.cli.main")
@@ -24,6 +26,7 @@ VFSS = ("-m", "vfss_ros.cli.main")
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Prepared in one place, moved to another, and made read-only."""
+    exported(KEYFRAME_ENCODER)  # In the usual cache, it is converted once and not on every run.
     root = tmp_path_factory.mktemp("prepared")
     command = [sys.executable, *VFSS, "prepare", *OPTIONS, "--to", root / "laptop"]
     subprocess.run(command, check=True)
@@ -78,6 +81,22 @@ def test_the_folder_has_no_link_and_no_path_of_this_machine(folder):
         for place in (folder.parent, Path.home() / ".cache", sys.prefix):
             assert str(place) not in path.read_text()
     assert len(list(folder.glob("names/*"))) == 1  # the blanket, which is in no lexicon
+
+
+@pytest.mark.parametrize(("machine", "int8"), [("x86_64", True), ("aarch64", False)])
+def test_each_processor_finds_its_own_encoder_in_the_folder(folder, monkeypatch, machine, int8):
+    from vfss_ros.runtime.cpu import CpuEngine
+
+    monkeypatch.setenv("VFSS_CACHE", str(folder))
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    compile_file = Mock(return_value=(Mock(), Mock()))
+    monkeypatch.setattr(CpuEngine, "_compile", compile_file)
+    monkeypatch.setattr(CpuEngine, "_compile_once", compile_file)
+    prepared = set(folder.rglob("model.xml"))
+    CpuEngine().load(KEYFRAME_ENCODER, threads=1)
+    path = compile_file.call_args.args[0]
+    assert path in prepared
+    assert ("FakeQuantize" in path.read_text()) == int8
 
 
 def test_the_library_calls_no_address(robot, folder):
@@ -156,6 +175,7 @@ def test_only_a_new_request_or_a_lost_file_is_rehearsed_again(tmp_path, monkeypa
     monkeypatch.setenv("VFSS_CACHE", str(tmp_path))
     monkeypatch.setattr(models.Model, "folder", lambda _: None)
     monkeypatch.setattr(prepare, "_rehearse", rehearse)
+    monkeypatch.setattr("vfss_ros.runtime.export.exported", Mock())
 
     def rehearses(*options):
         rehearsals.clear()

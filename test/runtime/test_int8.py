@@ -63,7 +63,7 @@ def test_only_large_layers_are_rewritten(outputs, kind):
 def folder(tmp_path, monkeypatch):
     """Where a small model stands in for the keyframe's."""
     openvino.save_model(quantised(WEIGHTS, TOKENS.shape), tmp_path / "model.xml")
-    monkeypatch.setattr(cpu, "exported", lambda _: tmp_path / "model.xml")
+    monkeypatch.setattr(cpu, "exported", lambda *_, **__: tmp_path / "model.xml")
     return tmp_path
 
 

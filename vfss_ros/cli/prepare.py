@@ -54,11 +54,15 @@ def run(args: argparse.Namespace) -> int:
 def _prepare(settings: Settings, cameras: int, found: set[Path], *, portable: bool) -> None:
     """Find the files by a rehearsal, unless a receipt lists them and all are there."""
     from vfss_ros.runtime.checksums import verify
+    from vfss_ros.runtime.export import KEYFRAME_ENCODER, exported
     from vfss_ros.runtime.models import DINO, SIGLIP
     from vfss_ros.runtime.receipts import read_receipts, write_receipt
 
     for model in (SIGLIP, DINO):
         model.folder()
+    if portable and settings.profile in ("auto", KEYFRAME_ENCODER.profile):
+        for int8 in (True, False):  # The robot may be x86 or Arm, whatever this machine is.
+            exported(KEYFRAME_ENCODER, int8=int8)
     asked = settings, _file_states(settings), cameras, portable
     request = hashlib.sha256(ascii(asked).encode()).hexdigest()
     paths = next((each.paths for each in read_receipts() if each.request == request), [])

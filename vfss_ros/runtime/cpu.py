@@ -36,8 +36,9 @@ class CpuEngine:
     def load(self, graph: Graph, *, threads: int) -> Network:
         """Compile `graph`, to run on at most `threads` threads."""
         options = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        compile_file = self._compile_once if in_int8(graph) else self._compile
-        compiled, weights = compile_file(exported(graph), options)
+        int8 = in_int8(graph)
+        compile_file = self._compile_once if int8 else self._compile
+        compiled, weights = compile_file(exported(graph, int8=int8), options)
         request = compiled.create_infer_request()
         lock = threading.Lock()
 

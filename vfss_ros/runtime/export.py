@@ -20,17 +20,21 @@ from vfss_ros.runtime.versions import hold, prune, version_folder
 
 _FILES = ("model.xml", "model.bin")
 _SPARE_VERSIONS = 2  # Other installations may share the cache.
+KEYFRAME_ENCODER = Graph("encoder.Encoder", "realtime")
+"""The one graph that has an int8 form: a keyframe gains more by being early than exact."""
 
 
 def in_int8(graph: Graph) -> bool:
-    """Return whether `graph` is quantised: a keyframe gains more by being early than exact."""
-    return graph == Graph("encoder.Encoder", "realtime") and platform.machine() == "x86_64"
+    """Return whether this processor runs `graph` in int8, which is made for x86's instructions."""
+    return graph == KEYFRAME_ENCODER and platform.machine() == "x86_64"
 
 
-def exported(graph: Graph) -> Path:
-    """Return the file of `graph`, converting it first if need be. It suits any processor."""
+def exported(graph: Graph, *, int8: bool = False) -> Path:
+    """Return the file of `graph`, converting it first if need be. Any machine makes either form."""
     words = [graph.factory, graph.profile, str(graph.batch)]
-    folder = version_folder() / "-".join(filter(None, words))
+    suffix = "-float" if graph == KEYFRAME_ENCODER and not int8 else ""
+    folder = version_folder() / ("-".join(filter(None, words)) + suffix)
+    words.append("int8" if int8 else "float")
     find(str(folder.relative_to(cache_dir())), _FILES, lambda: _convert(folder, words))
     hold(folder.parent)
     return folder / _FILES[0]
@@ -68,13 +72,13 @@ def _export_in_child(folder: Path, words: list[str]) -> None:
         raise VfssError(f"cannot prepare {folder.name}: {cause}")
 
 
-def _export(folder: str, factory: str, profile: str, batch: str) -> None:
+def _export(folder: str, factory: str, profile: str, batch: str, precision: str) -> None:
     graph = Graph(factory, profile, int(batch))
     with gathering():  # Or a damaged weight would live on, under a checksum that is right.
         network, examples = graph.build()
     shapes = [example.shape for example in examples]
     model = openvino.convert_model(network, example_input=examples, input=shapes)
-    if in_int8(graph):
+    if precision == "int8":
         quantise(model)
     openvino.save_model(model, Path(folder, _FILES[0]))
     for file in _FILES:
