@@ -1,6 +1,8 @@
 import hashlib
+import os
 import shutil
 import subprocess
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -65,15 +67,48 @@ def test_any_flipped_bit_or_cut_is_refused_by_name(snapshot, file, place, cut):
     path.write_bytes(data)
 
 
-def test_a_large_file_is_measured_at_each_start_and_hashed_when_gathered(snapshot, monkeypatch):
+@pytest.fixture
+def hashed(tmp_path, monkeypatch):
+    """Makes the weights count as large, and lists each time that they are hashed."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(checksums, "QUICK_BYTES", 100)
-    (snapshot / "model.safetensors").write_bytes(flipped(WEIGHTS, 8 * len(WEIGHTS) - 1))
+    digest = Mock(wraps=checksums._digest)
+    monkeypatch.setattr(checksums, "_digest", digest)
+    return lambda: sum(call.args[0].suffix == ".safetensors" for call in digest.call_args_list)
+
+
+def test_a_large_file_is_hashed_at_the_first_start_and_when_gathered(hashed):
     MODEL.folder()
-    with pytest.raises(VfssError, match="is damaged"), gathering():
+    MODEL.folder()
+    assert hashed() == 1
+    with gathering():
         MODEL.folder()
-    (snapshot / "model.safetensors").write_bytes(WEIGHTS[:-1])
+    assert hashed() == 2
+
+
+@pytest.mark.usefixtures("hashed")
+def test_a_large_file_that_keeps_its_length_and_date_is_refused_for_one_bit(snapshot):
+    MODEL.folder()
+    before = (path := snapshot / "model.safetensors").stat()
+    while path.stat().st_ctime_ns == before.st_ctime_ns:  # The file system's clock is coarse.
+        path.write_bytes(flipped(WEIGHTS, 8 * len(WEIGHTS) - 1))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    for _ in range(2):
+        with pytest.raises(VfssError, match="is damaged"):
+            MODEL.folder()
+
+
+def test_with_nowhere_to_keep_the_outcome_a_large_file_is_hashed_at_each_start(hashed, tmp_path):
+    (tmp_path / "home").touch()
+    MODEL.folder()
+    MODEL.folder()
+    assert hashed() == 2
+
+
+def test_weights_without_a_checksum_are_refused_when_cut_short(tmp_path):
+    (path := tmp_path / "own.safetensors").write_bytes(WEIGHTS[:-1])
     with pytest.raises(VfssError, match="is damaged"):
-        MODEL.folder()
+        checksums.verify(path, thorough=False)
 
 
 @pytest.mark.parametrize("way", WAYS)

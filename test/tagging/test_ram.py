@@ -1,6 +1,9 @@
 import hashlib
 import shutil
+import socket
+import threading
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -181,9 +184,37 @@ def test_downloaded_lists_are_gathered_for_a_robot(published, monkeypatch):
 
 def test_a_download_with_another_checksum_is_not_kept(published):
     (published / NAMES).write_text("<html>Please log in</html>")
-    with pytest.raises(VfssError, match="invalid hash"):
+    with pytest.raises(VfssError, match="wrong checksum"):
         tag()
     assert not list(Path("cache").rglob("*.txt"))
+
+
+@pytest.mark.usefixtures("published")
+@pytest.mark.parametrize("trickle", [b"", b"a"], ids=["silent", "slow"])
+def test_a_download_that_never_ends_is_given_up(monkeypatch, trickle):
+    def serve():
+        with suppress(OSError), server.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+            while not done.wait(0.01):
+                connection.sendall(trickle)
+
+    done = threading.Event()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        monkeypatch.setattr(ram, "LISTS_URL", f"http://127.0.0.1:{server.getsockname()[1]}")
+        monkeypatch.setattr(ram, "DOWNLOAD_SECONDS", 0.2)
+        monkeypatch.setenv("no_proxy", "*")
+        with pytest.raises(VfssError, match=r"could not be downloaded \(.*timed out"):
+            tag()
+    done.set()
+    assert not list(Path("cache").rglob("*.txt"))
+
+
+@pytest.mark.usefixtures("state")
+def test_a_torch_whose_loader_can_be_made_to_run_code_reads_no_pickle(monkeypatch):
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.5.0a0+nv24.8"))
+    with pytest.raises(VfssError, match=r"could run code that is hidden in ram.pth"):
+        tag()
 
 
 def test_lists_that_cannot_be_had_give_one_message_whose_advice_works(published):

@@ -48,6 +48,12 @@ class Checkpoint:
 
 def read_tensors(path: Path) -> dict[str, torch.Tensor]:
     """Return the state dict in a safetensors or torch file. Pickled code is refused, never run."""
+    # Before 2.6, `weights_only` could be made to run code: CVE-2025-32434.
+    if path.suffix != ".safetensors" and torch.__version__ < "2.6":
+        raise VfssError(
+            f"torch {torch.__version__} could run code that is hidden in {path}: install torch 2.6 "
+            "or later, or save the weights as .safetensors on another machine"
+        )
     try:
         if path.suffix == ".safetensors":
             return load_file(path)

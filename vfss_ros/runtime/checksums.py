@@ -2,15 +2,17 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 
 from vfss_ros.errors import VfssError
 
 CURE = "run `vfss prepare` once with a connection, or copy the folder from `vfss prepare --to`"
 QUICK_BYTES = 300_000_000
-"""A larger file would slow every start, so only a thorough check reads all of it."""
+"""A larger file would slow every start, so it is read again only when it has changed."""
 
 
 def seal(path: Path) -> None:
@@ -19,10 +21,48 @@ def seal(path: Path) -> None:
 
 
 def verify(path: Path, *, thorough: bool) -> None:
-    """Refuse a damaged file. A user's own, which has no checksum, passes."""
-    quick = not thorough and path.stat().st_size > QUICK_BYTES
-    if not (_has_its_length(path) if quick else _has_its_checksum(path)):
+    """Refuse a damaged file. A `thorough` check reads even a large one that has not changed."""
+    size, expected = path.stat().st_size, _expected_checksum(path)
+    if not expected:
+        whole = _has_its_length(path)
+    elif size > QUICK_BYTES:
+        whole = _matches_since_last_change(path, expected, thorough=thorough)
+    else:
+        whole = _matches(path, expected)
+    if not whole:
         raise VfssError(f"{path.resolve()} is damaged: delete it, and then {CURE}")
+
+
+def _expected_checksum(path: Path) -> str:
+    """Return a SHA-256, an id in git, or nothing for a file of the user's own."""
+    if _seal_of(path).exists():
+        return _seal_of(path).read_text("ascii", "replace")[:64].ljust(64)
+    # Hugging Face's cache links to a blob that is named by one of the two.
+    blob = path.readlink() if path.is_symlink() else path
+    named = blob.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}|[0-9a-f]{40}", blob.name)
+    return blob.name if named else ""
+
+
+def _matches(path: Path, expected: str) -> bool:
+    if len(expected) == 64:
+        return expected == _digest(path, "sha256")
+    return expected == _digest(path, "sha1", b"blob %d\0" % path.stat().st_size)
+
+
+def _matches_since_last_change(path: Path, expected: str, *, thorough: bool) -> bool:
+    """Keep the outcome in the user's own cache, since `VFSS_CACHE` may be read-only or copied."""
+    stat = path.stat()
+    state = ascii((expected, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()
+    record = user_cache_path("vfss_ros") / "checked" / name
+    with suppress(OSError):
+        if not thorough and record.read_bytes() == state.encode():
+            return True
+    whole = _matches(path, expected)
+    with suppress(OSError):
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_text(state if whole else "", "ascii")
+    return whole
 
 
 def _has_its_length(path: Path) -> bool:
@@ -33,19 +73,6 @@ def _has_its_length(path: Path) -> bool:
             return True
     except SafetensorError:
         return False
-
-
-def _has_its_checksum(path: Path) -> bool:
-    if _seal_of(path).exists():
-        return _seal_of(path).read_bytes()[:64] == _digest(path, "sha256").encode()
-    # Hugging Face's cache links to a blob that is named by its SHA-256, or by its id in git.
-    blob = path.readlink() if path.is_symlink() else path
-    if blob.parent.name != "blobs" or not re.fullmatch("[0-9a-f]{64}|[0-9a-f]{40}", blob.name):
-        return True
-    header = b"blob %d\0" % path.stat().st_size
-    return blob.name == (
-        _digest(path, "sha256") if len(blob.name) == 64 else _digest(path, "sha1", header)
-    )
 
 
 def _seal_of(path: Path) -> Path:

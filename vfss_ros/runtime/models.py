@@ -1,6 +1,7 @@
 """The pretrained models, and their files on disk."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +46,6 @@ def from_hub(
     constants.HF_HUB_DISABLE_TELEMETRY = True
 
     def fetch(**options: Any) -> Path:
-        if extras:
-            hub.snapshot_download(repository, allow_patterns=list(extras), **options)
         paths = [Path(hub.hf_hub_download(repository, file, **options)) for file in files]
         return paths[0].parents[files[0].count("/")]
 
@@ -57,8 +56,14 @@ def from_hub(
             raise VfssError(f"{repository} is not on disk: {cure}") from None
     try:
         # With no connection this fails at once, where a download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(repository, files[0], **version))
-        return fetch(**version)
+        patience = constants.HF_HUB_ETAG_TIMEOUT
+        hub.get_hf_file_metadata(hub.hf_hub_url(repository, files[0], **version), timeout=patience)
+        if extras:  # `snapshot_download` would wait for ever for the list of files.
+            for sibling in hub.model_info(repository, timeout=patience).siblings or ():
+                name = sibling.rfilename
+                if name not in files and any(fnmatch(name, pattern) for pattern in extras):
+                    hub.hf_hub_download(repository, name, **version)
+        return fetch(**version)  # Last, so that an interrupted download is not taken for whole.
     except Exception as error:  # The errors of its HTTP client have no other base.
         cause = error.strerror if isinstance(error, OSError) else None
         raise VfssError(

@@ -1,9 +1,12 @@
 """The paper's tagger, RAM++: 4,585 tags, each with a threshold of its own."""
 
+import hashlib
+import time
 from collections.abc import Callable
 from http.client import HTTPException
 from pathlib import Path
 from typing import TypeVar
+from urllib.request import urlopen
 
 import numpy as np
 import torch
@@ -14,7 +17,7 @@ from vfss_ros.kit import Kit
 from vfss_ros.networks.ram.model import SIDE
 from vfss_ros.networks.ram.weights import load_ram
 from vfss_ros.runtime.checkpoints import Checkpoint
-from vfss_ros.runtime.files import cache_dir, read_text
+from vfss_ros.runtime.files import atomic_path, cache_dir, read_text
 from vfss_ros.runtime.placement import placement
 from vfss_ros.runtime.store import find
 from vfss_ros.runtime.view import View
@@ -37,6 +40,7 @@ LISTS_SHA256 = {
     ),
 }
 MAX_LIST_BYTES = 2**20
+DOWNLOAD_SECONDS = 30.0
 _KEPT = "checkpoints/xinyu1205/recognize-anything"
 
 Entry = TypeVar("Entry")
@@ -80,15 +84,27 @@ def _fetch_lists() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name in missing:
-            url, checksum = f"{LISTS_URL}/{name}", LISTS_SHA256[name]
-            torch.hub.download_url_to_file(url, str(folder / name), checksum, progress=False)
-    except (OSError, HTTPException, RuntimeError) as error:
+            with atomic_path(folder / name) as partial:
+                partial.write_bytes(_download(f"{LISTS_URL}/{name}", LISTS_SHA256[name]))
+    except (OSError, HTTPException, ValueError) as error:
         urls = " and ".join(f"{LISTS_URL}/{name}" for name in missing)
         raise VfssError(
             f"RAM's tag lists are not on disk and could not be downloaded ({error}): "
             f"save {urls} in {folder}, or beside the checkpoint"
         ) from error
     return folder
+
+
+def _download(url: str, sha256: str) -> bytes:
+    deadline, content = time.monotonic() + DOWNLOAD_SECONDS, b""
+    with urlopen(url, timeout=DOWNLOAD_SECONDS) as response:
+        while len(content) <= MAX_LIST_BYTES and (block := response.read1(MAX_LIST_BYTES)):
+            if time.monotonic() > deadline:  # The socket's limit starts anew with each byte.
+                raise TimeoutError("timed out")
+            content += block
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise ValueError("wrong checksum")
+    return content
 
 
 def _read_tags(names_path: Path, thresholds_path: Path) -> tuple[list[str], torch.Tensor]:
