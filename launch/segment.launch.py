@@ -2,11 +2,12 @@
 
 import posixpath
 from itertools import zip_longest
+from tempfile import NamedTemporaryFile
 
+import yaml
 from ament_index_python import get_package_share_path
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
@@ -62,11 +63,21 @@ def _remappings(given: dict[str, str]) -> list[tuple[str, str]]:
     return list(remappings.items())
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    given = context.launch_configurations
-    overrides = {name: LaunchConfiguration(name) for name in OVERRIDES if given[name]}
+def _write_overrides(given: dict[str, str]) -> str:
+    """Return a parameter file with the arguments that were given."""
+    overrides = {name: yaml.safe_load(given[name]) for name in OVERRIDES if given[name]}
     if given["cameras"]:
         overrides["cameras"] = _words(given["cameras"])
+    # ROS applies sections in the order in which their names first appear. Under launch's `/**`,
+    # these would lose to a `vfss` section that follows a `/**` section in params_file.
+    with NamedTemporaryFile("w", prefix="launch_params_", delete=False) as file:
+        yaml.safe_dump({"/**/**": {"ros__parameters": overrides}}, file)
+    return file.name
+
+
+def _nodes(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    overrides = _write_overrides(given)
     segmenter = Node(
         package="vfss_ros",
         executable="segment_node",
