@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS set up for images. The node loads this unless the environment names another profile.
-     A best-effort camera needs it too: export FASTRTPS_DEFAULT_PROFILES_FILE=<this file> -->
+     A best-effort camera needs it too: export FASTRTPS_DEFAULT_PROFILES_FILE=<this file>
+     From Kilted on, the variable is FASTDDS_DEFAULT_PROFILES_FILE. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

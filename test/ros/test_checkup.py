@@ -35,11 +35,11 @@ def test_the_shipped_profile_on_a_tuned_machine_needs_nothing(findings):
 @pytest.mark.parametrize(
     ("profile", "variables", "start", "cure"),
     [
-        (None, {}, "advice a best-effort camera", "export FASTRTPS_DEFAULT_PROFILES_FILE="),
+        (None, {}, "advice a best-effort camera", f"export {qos.PROFILE_VARIABLE}="),
         (None, {"ROS_LOCALHOST_ONLY": "1"}, "advice the node or a camera", "export"),
         (ROOMY.replace("33554432", "524288"), {}, "advice the profile", "copy the transports"),
         (ROOMY[:500], {}, "fault the profile", "mend it"),
-        (ROOMY, {"FASTDDS_DEFAULT_PROFILES_FILE": "/no/such"}, "fault the profile /no", "mend it"),
+        (None, {"FASTRTPS_DEFAULT_PROFILES_FILE": "/no/such"}, "fault the profile /no", "mend it"),
     ],
     ids=["none", "confined", "small", "cut", "absent"],
 )
@@ -47,6 +47,18 @@ def test_a_profile_that_loses_frames_is_named(findings, profile, variables, star
     (found,) = findings(profile, **variables)
     assert found.startswith(start)
     assert cure in found
+
+
+@pytest.mark.parametrize(
+    ("known", "exported", "read"),
+    [("FASTRTPS", "FASTDDS", False), ("FASTDDS", "FASTDDS", True), ("FASTDDS", "FASTRTPS", True)],
+)
+def test_a_profile_counts_only_under_a_name_that_is_read(
+    findings, monkeypatch, known, exported, read
+):
+    monkeypatch.setattr(qos, "PROFILE_VARIABLE", f"{known}_DEFAULT_PROFILES_FILE")
+    variables = {f"{exported}_DEFAULT_PROFILES_FILE": str(qos.large_image_profile())}
+    assert (findings(None, **variables) == []) == read
 
 
 @pytest.mark.parametrize(

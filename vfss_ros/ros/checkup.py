@@ -70,7 +70,8 @@ def _check_profile() -> Iterator[Finding]:
         cure = f"export {PROFILE_VARIABLE}={large_image_profile()}"
     except (KeyError, OSError):
         return  # The workspace is not sourced, which `check_ros` says.
-    variables = ("FASTDDS_DEFAULT_PROFILES_FILE", PROFILE_VARIABLE)
+    # Kilted still reads the old name, but Humble and Jazzy do not know the new one.
+    variables = (PROFILE_VARIABLE, "FASTRTPS_DEFAULT_PROFILES_FILE")
     if not (file := next(filter(None, map(os.environ.get, variables)), None)):
         allow_large_images()
         who = "a best-effort camera" if PROFILE_VARIABLE in os.environ else "the node or a camera"
