@@ -1,10 +1,12 @@
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from vfss_ros.runtime.checksums import seal
+from vfss_ros.runtime.checkup import check_torch
 from vfss_ros.runtime.models import DINO, SIGLIP
 from vfss_ros.runtime.receipts import write_receipt
 
@@ -100,3 +102,13 @@ def test_models_that_were_never_fetched_are_a_fault(vfss, cache, monkeypatch):
     monkeypatch.setenv("VFSS_CACHE", str(cache / "empty"))
     code, out, _ = vfss("doctor", "--only", "models")
     assert (code, out.count("is not on disk\n")) == (1, 2)
+
+
+def test_a_torch_that_was_built_for_another_numpy_is_a_fault(monkeypatch):
+    # What torch raises when NumPy's interface did not load.
+    monkeypatch.setattr(
+        "torch.Tensor.numpy", Mock(side_effect=RuntimeError("Numpy is not available"))
+    )
+    *_, finding = check_torch()
+    assert finding.level == "fault"
+    assert "pip install 'numpy<2'" in finding.cure
