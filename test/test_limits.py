@@ -12,8 +12,9 @@ import resource, sys
 from pathlib import Path
 from types import SimpleNamespace as Message
 import numpy as np, psutil
-from vfss_ros import decoding, media
+from vfss_ros import decoding
 from vfss_ros.errors import VfssError
+from vfss_ros.recordings.photos import read_image
 from vfss_ros.runtime.view import check_image
 from vfss_ros.settings import Settings
 from vfss_ros.vocabulary.lexicon import read_lexicon
@@ -29,7 +30,7 @@ for attempt in sys.argv[1:]:
         print(error)
 """
 ATTEMPTS = {
-    "media.read_image(Path('bomb.png'))": "12000x12000 is over the limit",
+    "read_image(Path('bomb.png'))": "12000x12000 is over the limit",
     "decoding.message_to_rgb(Message(format='', data=Path('bomb.png').read_bytes()))": "is over",
     "decoding.message_to_depth(Message(format='', data=Path('bomb.png').read_bytes()))": "is over",
     "decoding.message_to_rgb(Message(encoding='mono8', width=2**31, height=9, step=1))": "is over",

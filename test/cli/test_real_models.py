@@ -5,12 +5,12 @@ import numpy as np
 from PIL import Image
 from skimage import data
 
-from vfss_ros import media
+from vfss_ros.recordings.video_writer import write_video
 
 
 def test_a_photo_and_a_video_of_a_cat_are_named(vfss):
     Image.fromarray(cat := data.chelsea()[:, :450]).save("photo.png")
-    with media.write_video(Path("video.mp4"), 10, (450, 300)) as write:
+    with write_video(Path("video.mp4"), 10, (450, 300)) as write:
         write(cat)
         write(cat)
     assert vfss("segment", "photo.png", "video.mp4", "--out", "out")[0] == 0

@@ -1,13 +1,16 @@
 import json
 import os
+import signal
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from vfss_ros import media
 from vfss_ros.errors import VfssError
+from vfss_ros.recordings.video_writer import write_video
+from vfss_ros.recordings.videos import read_video
 
 pytestmark = pytest.mark.usefixtures("channel_pipeline")
 
@@ -19,7 +22,7 @@ def photo(name, colour="red"):
 
 
 def clip(name, *colours):
-    with media.write_video(Path(name), 10, (48, 32)) as write:
+    with write_video(Path(name), 10, (48, 32)) as write:
         for colour in colours:
             write(np.array(Image.new("RGB", (48, 32), colour)))
     return name
@@ -56,7 +59,7 @@ def test_a_video_gives_masks_one_list_and_an_overlay_and_a_rerun_replaces_them(v
     assert listing("out") == ["v.json", "v.masks", "v.overlay.mp4"]
     assert listing("out/v.masks") == ["000000.png", "000001.png"]
     assert classes("out/v.json") == {1: "red", 3: "blue"}
-    with media.read_video(Path("out/v.overlay.mp4")) as overlay:
+    with read_video(Path("out/v.overlay.mp4")) as overlay:
         assert (overlay.length, overlay.fps) == (2, 10)
 
 
@@ -84,7 +87,11 @@ def test_a_missing_model_is_one_message_for_all_inputs(vfss, channel_pipeline, m
 
 
 def test_a_video_that_breaks_off_gives_its_first_frames_and_a_failing_exit_code(vfss):
-    whole = Path(clip("v.avi", *["red", "blue"] * 50)).read_bytes()
+    writer = cv2.VideoWriter("v.avi", cv2.VideoWriter.fourcc(*"MJPG"), 10, (48, 32))
+    for _ in range(100):
+        writer.write(np.zeros((32, 48, 3), np.uint8))
+    writer.release()
+    whole = Path("v.avi").read_bytes()
     Path("v.avi").write_bytes(whole[: (whole.index(b"movi") + whole.rindex(b"idx1")) // 2])
     code, _, error = vfss("segment", "v.avi", "--out", "out")
     kept = len(listing("out/v.masks"))
@@ -135,3 +142,84 @@ def test_an_interrupt_leaves_nothing_half_written(vfss, channel_pipeline, monkey
     monkeypatch.setattr(channel_pipeline, "segment", stop_at_blue)
     assert vfss("segment", photo("a.png"), clip("v.mp4", "red", "blue"), "--out", "out")[0] == 130
     assert listing("out") == ["a.json", "a.overlay.jpg", "a.png"]
+
+
+def test_a_videos_own_times_reach_the_json_and_the_overlay(vfss):
+    with write_video(Path("v.dat"), 10, (48, 32)) as write:
+        for seconds in (times := [0, 0.05, 0.5, 0.6]):
+            write(np.zeros((32, 48, 3), np.uint8), seconds)
+    assert vfss("segment", "v.dat", "--out", "out")[0] == 0
+    facts = json.loads(Path("out/v.json").read_text())
+    assert (facts["times"], facts["fps"]) == (times, 5)
+    with read_video(Path("out/v.overlay.mp4")) as overlay:
+        assert [seconds for _, seconds in overlay.frames] == pytest.approx(times)
+
+
+def test_files_that_are_passed_over_are_counted_in_one_line(vfss):
+    photo("in/a.png")
+    clip("in/no suffix", "red")
+    for name in ("a.txt", "b.txt", "code.ts", ".hidden"):
+        Path("in", name).write_text("hello\n" * 999)
+    code, printed, error = vfss("segment", "in", "--out", "out")
+    assert (code, printed.count("\n")) == (0, 2)
+    assert error == "vfss: in: passed over 3 files that are no photo, video or bag: 2 .txt, 1 .ts\n"
+
+
+def test_a_run_that_ends_during_another_keeps_its_result(vfss, channel_pipeline, monkeypatch):
+    for folder, colour in (("front", "red"), ("rear", "blue")):
+        Path(folder).mkdir()
+        clip(f"{folder}/clip.mp4", colour)
+    segment = channel_pipeline.segment
+
+    def run_the_other_meanwhile(self, image, classes=None):
+        if image[0, 0].argmax() == 0:
+            vfss("segment", "rear/clip.mp4", "--out", "out")
+        return segment(self, image, classes)
+
+    monkeypatch.setattr(channel_pipeline, "segment", run_the_other_meanwhile)
+    for _ in range(2):
+        assert vfss("segment", "front/clip.mp4", "--out", "out")[0] == 0
+        found = {path.stem: classes(path) for path in Path("out").glob("*.json")}
+        assert found == {"clip": {3: "blue"}, "clip-2": {1: "red"}}
+        assert len(listing("out")) == 6
+
+
+@pytest.mark.parametrize("step", range(6))
+def test_a_failure_while_files_are_moved_keeps_the_earlier_result(vfss, monkeypatch, step):
+    vfss("segment", clip("v.mp4", "red"), "--out", "out")
+    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    replace, calls = Path.replace, iter(range(99))
+
+    def fail_once(source, target):
+        if next(calls) == step:
+            raise OSError(28, "No space left on device")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", fail_once)
+    assert vfss("segment", clip("v.mp4", "blue", "blue"), "--out", "out")[0] == 1
+    assert {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize(
+    ("number", "before", "code", "files"),
+    [
+        (signal.SIGHUP, signal.SIG_DFL, 130, 0),
+        (signal.SIGTERM, signal.SIG_DFL, 130, 0),
+        pytest.param(signal.SIGHUP, signal.SIG_IGN, 0, 3, id="nohup"),
+    ],
+)
+def test_a_signal_leaves_nothing_unless_it_is_ignored(
+    vfss, channel_pipeline, monkeypatch, number, before, code, files
+):
+    segment, handler = channel_pipeline.segment, signal.signal(number, before)
+
+    def signal_first(*arguments):
+        signal.raise_signal(number)
+        return segment(*arguments)
+
+    monkeypatch.setattr(channel_pipeline, "segment", signal_first)
+    try:
+        assert vfss("segment", clip("v.mp4", "red"), "--out", "out")[0] == code
+    finally:
+        signal.signal(number, handler)
+    assert len(listing("out")) == files

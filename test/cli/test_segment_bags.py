@@ -1,5 +1,6 @@
 import json
 import re
+import resource
 from pathlib import Path
 
 import cv2
@@ -10,10 +11,11 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from vfss_ros.bags.reading import choose_topic
 from vfss_ros.decoding import image_to_array
 from vfss_ros.errors import VfssError
-from vfss_ros.media import read_video, write_video
+from vfss_ros.recordings.bags.reading import choose_topic
+from vfss_ros.recordings.video_writer import write_video
+from vfss_ros.recordings.videos import read_video
 
 pytestmark = pytest.mark.usefixtures("channel_pipeline")
 
@@ -22,7 +24,7 @@ STAMPS = [(1_700_000_000, 999_999_999), (1_700_000_001, 7), (5, 0)]
 RECORDED = [10**18 + 10**8 * index + 1 for index in range(3)]
 
 
-def record(path, storage, kind=IMAGE, short=()):
+def record(path, storage, kind=IMAGE, short=(), topics=("/camera/image",)):
     """Three frames, each of the next primary colour, the last one larger."""
     ros1 = storage.startswith("ros1")
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.LATEST)
@@ -51,9 +53,10 @@ def record(path, storage, kind=IMAGE, short=()):
         if ros1
         else rosbag2.Writer(path, version=9, storage_plugin=plugin) as bag
     ):
-        connection = bag.add_connection("/camera/image", kind, typestore=store)
-        for time, raw in zip(RECORDED, raws, strict=True):
-            bag.write(connection, time, raw)
+        for topic in topics:
+            connection = bag.add_connection(topic, kind, typestore=store)
+            for time, raw in zip(RECORDED, raws, strict=True):
+                bag.write(connection, time, raw)
     return None
 
 
@@ -104,17 +107,18 @@ def test_a_bad_frame_is_left_out_and_fails_the_run(vfss):
     assert json.loads(Path("out/run.json").read_text())["frames"] == 2
 
 
-@pytest.mark.parametrize("keep", [0, 0.5])
+@pytest.mark.parametrize("keep", [0, 60])
 @pytest.mark.parametrize(
     ("name", "storage"),
     [("cut.bag", "ros1"), ("cut.mcap", "ros1 mcap"), ("cut", "mcap"), ("cut", "sqlite3")],
 )
-def test_a_bag_that_was_cut_short_is_named_and_leaves_nothing(vfss, name, storage, keep):
+def test_a_bag_with_no_whole_message_is_named_and_leaves_nothing(vfss, name, storage, keep):
     record(name, storage)
     file = next(Path(name).glob("cut*"), Path(name))
-    file.write_bytes(file.read_bytes()[: int(keep * file.stat().st_size)])
+    file.write_bytes(file.read_bytes()[:keep])
     code, _, errors = vfss("segment", name, "--out", "out")
-    assert (code, errors.startswith(f"vfss: {name}: cannot be read as a bag: ")) == (1, True)
+    assert (code, errors.count("\n")) == (1, 1)
+    assert re.match(f"vfss: {name}: (cannot be read as a bag: |holds no whole message)", errors)
     assert not list(Path("out").iterdir())
 
 
@@ -165,3 +169,59 @@ def test_the_readmes_command_takes_a_photo_a_video_and_a_bag_at_once(vfss):
     assert vfss(*arguments)[0] == 0
     stems = {Path(name).stem for name in (photo, video, bag)}
     assert {path.stem for path in Path(out).glob("*.json")} == stems
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def test_each_topic_keeps_its_own_result_also_one_in_the_first_format(vfss):
+    record("run", "mcap", topics=["/front", "/rear"])
+    Path("out/run.masks").mkdir(parents=True)
+    Path("out/run.masks/run.masks.mcap").write_text("masks")
+    facts = {"topic": "/front", "frames": 3, "bad_frames": 0, "fps": 15.0, "classes": []}
+    first = {"generator": "vfss segment", "source": str(Path("run").resolve()), **facts}
+    Path("out/run.json").write_text(json.dumps(first))
+    before = contents("out")
+    assert vfss("segment", "run", "--out", "out", "--topic", "/rear")[0] == 0
+    assert before.items() < contents("out").items()
+    for topic in ("front", "rear"):
+        assert vfss("segment", "run", "--out", "out", "--topic", topic)[0] == 0
+    topics = {
+        path.stem: json.loads(path.read_text())["topic"] for path in Path().glob("out/*.json")
+    }
+    assert topics == {"run": "/front", "run-2": "/rear"}
+    assert len(replay("out/run.masks")) == len(replay("out/run-2.masks")) == 8
+
+
+def test_signs_of_a_url_may_be_in_a_bags_name(vfss):
+    record("run", "sqlite3")
+    Path("run").rename("a#1?%41")
+    assert vfss("segment", "a#1?%41", "--out", "out")[0] == 0
+    assert len(replay(Path("out/a#1?%41.masks").rename("masks"))) == 8
+
+
+@pytest.mark.parametrize("name", ["ros1.bag", "mcap", "sqlite3", "video.mp4", "photo.png"])
+def test_a_result_that_does_not_fit_is_an_error_and_costs_nothing_else(vfss, name):
+    noise = np.random.default_rng(0).integers(0, 256, (96, 128, 1), np.uint8).repeat(3, 2)
+    if name == "photo.png":
+        cv2.imwrite(name, noise)
+    elif name == "video.mp4":
+        with write_video(Path(name), 10, (128, 96)) as write:
+            for shift in range(12):
+                write(np.roll(noise, 999 * shift))
+    else:
+        record(name, Path(name).stem)
+    cv2.imwrite("small.png", noise[:8, :8])
+    vfss("segment", name, "small.png", "--out", "out")
+    before, usual = contents("out"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    largest = max(len(content or "") for content in before.values())
+    for limit in (1000, largest // 2, largest - 1):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+        try:
+            code, printed, error = vfss("segment", name, "small.png", "--out", "out")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        assert (code, printed.startswith("small.png -> ")) == (1, True)
+        assert re.fullmatch(f"vfss: {name}: no result was written to out: .+\n", error)
+        assert contents("out") == before

@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from vfss_ros import media
 from vfss_ros.benchmark.cases import Job
 from vfss_ros.benchmark.clock import (
     RATE,
@@ -19,6 +18,7 @@ from vfss_ros.benchmark.clock import (
     peak_megabytes,
     throughput,
 )
+from vfss_ros.recordings.video_writer import write_video
 
 
 def time_command(job: Job) -> Figures:
@@ -47,6 +47,6 @@ def time_command(job: Job) -> Figures:
 
 def _write_clip(job: Job, path: Path) -> None:
     frames = np.load(job.footage)
-    with media.write_video(path, RATE, (frames.shape[2], frames.shape[1])) as write:
+    with write_video(path, RATE, (frames.shape[2], frames.shape[1])) as write:
         for frame in islice(cycle(forth_and_back(frames)), 2 + int(job.seconds * RATE)):
             write(frame)

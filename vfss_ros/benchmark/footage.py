@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.data import stereo_motorcycle
 
-from vfss_ros import media
 from vfss_ros.errors import VfssError
+from vfss_ros.recordings.photos import IMAGE_SUFFIXES, list_files, read_image
+from vfss_ros.recordings.videos import read_video
 from vfss_ros.runtime.engine import Image
 from vfss_ros.runtime.glance import Glance
 
@@ -37,10 +38,10 @@ def resized(frames: Iterable[Image], size_wh: tuple[int, int]) -> NDArray[np.uin
 
 def _decode(source: Path) -> Iterator[Image]:
     if source.is_dir():
-        yield from map(media.read_image, media.list_files(source, media.IMAGE_SUFFIXES))
+        yield from map(read_image, list_files(source, IMAGE_SUFFIXES))
     else:
-        with media.read_video(source) as video:
-            yield from video.frames
+        with read_video(source) as video:
+            yield from (frame for frame, _ in video.frames)
 
 
 def _moving(frames: Iterable[Image]) -> Iterator[Image]:

@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Only the command that is asked for is imported.
     parser = _build_parser([name for name in COMMANDS if name in argv[:1]] or COMMANDS)
     args = parser.parse_args(argv)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
+    _interrupt_on_signals()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return int(args.run(args))
@@ -37,6 +37,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _interrupt_on_signals() -> None:
+    """Clean up as after Ctrl-C. A closing terminal hangs up twice, which must not stop that."""
+    heard = []
+
+    def interrupt(number: int, _: object) -> None:
+        heard.append(number)
+        if number == signal.SIGTERM or len(heard) == 1:
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, interrupt)
 
 
 def _build_parser(commands: Sequence[str]) -> argparse.ArgumentParser:

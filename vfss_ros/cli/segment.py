@@ -5,7 +5,9 @@ gives STEM.masks (a folder of images, or a bag), STEM.json and STEM.overlay.mp4.
 """
 
 import argparse
+import io
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
@@ -15,19 +17,26 @@ from typing import Any, NamedTuple
 from PIL import Image
 from tqdm import tqdm
 
-from vfss_ros import media, pipeline
-from vfss_ros.bags.reading import is_bag, read_bag
-from vfss_ros.bags.writing import write_bag
+from vfss_ros import pipeline
 from vfss_ros.cli.options import add_settings, read_settings
 from vfss_ros.cli.output import print_error, print_line, write_json
-from vfss_ros.cli.results import GENERATOR, Stems, expand
-from vfss_ros.decoding import message_to_rgb, stamp_to_seconds
+from vfss_ros.decoding import stamp_to_seconds
 from vfss_ros.errors import VfssError
 from vfss_ros.overlay import OverlayPainter, draw_overlay
+from vfss_ros.recordings.bags.layout import is_bag
+from vfss_ros.recordings.bags.reading import read_bag
+from vfss_ros.recordings.bags.writing import write_bag
+from vfss_ros.recordings.inputs import expand, is_meant_as_video
+from vfss_ros.recordings.photos import count_pages, read_image, read_pages
+from vfss_ros.recordings.results import GENERATOR, Results, draft_stem, origin_of
+from vfss_ros.recordings.video_writer import write_video
+from vfss_ros.recordings.videos import read_video
 from vfss_ros.result import Segmentation
 from vfss_ros.runtime import engine
-from vfss_ros.runtime.files import staged
+from vfss_ros.runtime.files import scratch
 from vfss_ros.vocabulary.registry import NamedClass
+
+USUAL_FPS = 10.0  # of frames that have no times, or only one
 
 
 class Result(NamedTuple):
@@ -55,22 +64,25 @@ def run(args: argparse.Namespace) -> int:
     """Segment every input. One that fails is reported, and the rest go on."""
     models = pipeline.Pipeline(read_settings(args))
     args.out.mkdir(parents=True, exist_ok=True)
-    sources = {os.path.realpath(path): path for given in args.inputs for path in expand(given)}
-    stems, failed = Stems(args.out, sources), False
+    sources = {os.path.realpath(path): path for given in args.inputs for path in _expand(given)}
+    results, failed = Results(args.out, sources), False
     for source, path in tqdm(sources.items(), unit="file", disable=None):
+        stem = Path(source).name if path.is_dir() else path.stem
         try:
-            stem = stems.choose(Path(source).name if path.is_dir() else path.stem, source)
-            with staged(args.out) as stage:
-                classes, facts, fault = _segment(models, path, stage / stem, args.topic)
-                header = {"generator": GENERATOR, "source": source, **facts}
+            with scratch(args.out) as stage:
+                draft = stage / draft_stem(stem)
+                classes, facts, fault = _segment(models, path, draft, args.topic)
                 entries = [{**asdict(known), "colour": known.colour} for known in classes]
-                write_json(stage / f"{stem}.json", {**header, "classes": entries})
+                facts = {"generator": GENERATOR, "source": source, "classes": entries, **facts}
+                write_json(Path(f"{draft}.json"), facts)
+                stem = results.add(stage, stem, origin_of(facts))
         except _SetupError:
             raise
-        except (VfssError, OSError) as error:
+        except VfssError as error:
             fault = str(error).removeprefix(f"{path}: ")
+        except OSError as error:
+            fault = f"no result was written to {args.out}: {error.strerror or error}"
         else:
-            stems.take(stem)
             names = (f"{c.name} ({c.fine_name})" if c.fine_name else c.name for c in classes)
             print_line(f"{path} -> {args.out / stem}.json: {', '.join(names) or 'nothing named'}")
         if fault:
@@ -79,57 +91,71 @@ def run(args: argparse.Namespace) -> int:
     return int(failed)
 
 
+def _expand(given: Path) -> list[Path]:
+    inputs, others = expand(given)
+    if others:
+        kinds = Counter(path.suffix.lower() or "without a suffix" for path in others)
+        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(5))
+        files = "1 file that is" if len(others) == 1 else f"{len(others)} files that are"
+        print_error(f"{given}: passed over {files} no photo, video or bag: {listed}")
+    return inputs
+
+
 def _segment(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> Result:
     if is_bag(path):
         return _segment_bag(models, path, stem, topic)
     if path.is_dir():
         raise VfssError("holds no photos or videos, and no bags")
-    if path.suffix.lower() in media.VIDEO_SUFFIXES:
-        return _segment_video(models, path, stem)
-    image = media.read_image(path)
+    if is_meant_as_video(path):
+        with read_video(path) as video:
+            result = _segment_frames(models, _progress(video.frames, video.length), stem, video.fps)
+        return result._replace(loss=video.loss)
+    if path.is_file() and (pages := count_pages(path)) > 1:
+        return _segment_frames(models, _progress(read_pages(path), pages), stem, USUAL_FPS)
+    return _segment_photo(models, read_image(path), stem)
+
+
+def _segment_photo(models: pipeline.Pipeline, image: engine.Image, stem: Path) -> Result:
     with _blaming_the_setup():
         result = models.segment(image)
     Image.fromarray(result.mask).save(f"{stem}.png")
-    Image.fromarray(draw_overlay(image, result)).save(f"{stem}.overlay.jpg", quality=92)
+    # Writing a JPEG to a file, Pillow does not notice if only a part of it fits.
+    Image.fromarray(draw_overlay(image, result)).save(jpeg := io.BytesIO(), "JPEG", quality=92)
+    Path(f"{stem}.overlay.jpg").write_bytes(jpeg.getvalue())
     return Result(result.classes, {})
 
 
-def _segment_video(models: pipeline.Pipeline, path: Path, stem: Path) -> Result:
+def _segment_frames(
+    models: pipeline.Pipeline, frames: Iterable[tuple[engine.Image, float]], stem: Path, fps: float
+) -> Result:
     (masks := Path(f"{stem}.masks")).mkdir()
-    with media.read_video(path) as video, _Film(models, stem, video.fps) as film:
-        for index, frame in enumerate(_progress(video.frames, video.length)):
-            mask = film.add(frame, index / video.fps).mask
+    with _Recording(models, stem, fps) as recording:
+        for index, (frame, seconds) in enumerate(frames):
+            mask = recording.add(frame, seconds).mask
             Image.fromarray(mask).save(masks / f"{index:06}.png", compress_level=1)
-    loss = f"breaks off after {film.frames} of about {video.length} frames" * video.broke_off
-    return Result(list(film.used.values()), {"frames": film.frames, "fps": video.fps}, loss)
+    if not recording.stamps:
+        raise VfssError("no frame of this video can be decoded")
+    return recording.result(times=[round(seconds, 6) for seconds in recording.stamps])
 
 
 def _segment_bag(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> Result:
-    with read_bag(path, topic) as bag:
-        fps = round(min(max(bag.length / max(bag.seconds, 1e-3), 1), 120), 2)
-        threshold, bad, cause = models.settings.min_confidence, 0, ""
-        with _Film(models, stem, fps) as film, write_bag(stem, bag.storage, threshold) as results:
-            for time, message in _progress(bag.messages, bag.length):
-                try:
-                    frame, stamp = message_to_rgb(message), message.header.stamp
-                except VfssError as error:
-                    bad, cause = bad + 1, str(error)
-                    continue
-                result = film.add(frame, stamp_to_seconds(stamp) or 1e-9 * time)
-                results.write(result, message.header, time)
-    if not film.frames:
-        raise VfssError(f"no frame on {bag.topic} is a picture: {cause}")
-    loss = f"left out {bad} of {bag.length} frames: {cause}" if bad else ""
-    facts = {"topic": bag.topic, "frames": film.frames, "bad_frames": bad, "fps": fps}
-    return Result(list(film.used.values()), facts, loss)
+    with (
+        read_bag(path, topic) as bag,
+        _Recording(models, stem, USUAL_FPS) as recording,
+        write_bag(stem, bag.storage, models.settings.min_confidence) as results,
+    ):
+        for image, header, time in _progress(bag.frames(), bag.length):
+            result = recording.add(image, stamp_to_seconds(header.stamp) or 1e-9 * time)
+            results.write(result, header, time)
+    return recording.result(bag.loss, topic=bag.topic, bad_frames=bag.bad_frames)
 
 
-class _Film(ExitStack):
+class _Recording(ExitStack):
     """A stream whose overlays go to a video, at the size of the first frame."""
 
     def __init__(self, models: pipeline.Pipeline, stem: Path, fps: float) -> None:
         super().__init__()
-        self.frames, self.used = 0, dict[int, NamedClass]()
+        self.stamps, self._used = list[float](), dict[int, NamedClass]()
         self._path, self._fps, self._painter = Path(f"{stem}.overlay.mp4"), fps, OverlayPainter()
         with _blaming_the_setup():
             self._stream = self.enter_context(models.stream(live=False))
@@ -138,13 +164,18 @@ class _Film(ExitStack):
         with _blaming_the_setup():
             result = self._stream.process(frame, stamp)
         assert result is not None  # Only a live stream returns None.
-        if not self.frames:
+        if not self.stamps:
             size_wh = frame.shape[1], frame.shape[0]
-            self._write = self.enter_context(media.write_video(self._path, self._fps, size_wh))
-        self._write(self._painter.draw(frame, result))
-        self.used.update({known.id: known for known in result.classes})
-        self.frames += 1
+            self._write = self.enter_context(write_video(self._path, self._fps, size_wh))
+        self._write(self._painter.draw(frame, result), stamp)
+        self._used.update({known.id: known for known in result.classes})
+        self.stamps.append(stamp)
         return result
+
+    def result(self, loss: str = "", **facts: Any) -> Result:
+        frames, seconds = len(self.stamps), self._write.seconds
+        fps = round((frames - 1) / seconds if seconds else self._fps, 3)
+        return Result(list(self._used.values()), {"frames": frames, "fps": fps, **facts}, loss)
 
 
 @contextmanager
@@ -157,4 +188,4 @@ def _blaming_the_setup() -> Iterator[None]:
 
 
 def _progress(items: Iterable[Any], length: int) -> Iterable[Any]:
-    yield from tqdm(items, total=length, unit="frame", leave=False, disable=None)
+    yield from tqdm(items, total=length or None, unit="frame", leave=False, disable=None)

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     """Train, and say where the weights are."""
     require("train", "accelerate")
     from vfss_ros.evaluation.datasets import load_dataset
-    from vfss_ros.media import IMAGE_SUFFIXES, list_files
+    from vfss_ros.recordings.photos import IMAGE_SUFFIXES, list_files
 
     if min(args.seed or 0, args.workers) < 0:
         raise VfssError("--seed and --workers cannot be negative")

@@ -12,7 +12,7 @@ from scipy.io.matlab import MatReadError
 from vfss_ros.errors import VfssError
 from vfss_ros.evaluation.class_lists import read_class_names, read_lines
 from vfss_ros.evaluation.layouts import LAYOUTS, Layout
-from vfss_ros.media import IMAGE_SUFFIXES, list_files, open_image, read_image
+from vfss_ros.recordings.photos import IMAGE_SUFFIXES, list_files, open_image, read_image
 
 IGNORE = -1
 

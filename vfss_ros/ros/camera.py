@@ -1,31 +1,40 @@
 """Frames from whatever the camera publishes, or the reason why there are none."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from rclpy.node import Node
-from sensor_msgs.msg import CompressedImage, Image
 
+from vfss_ros.decoding.topic import IMAGE_TYPES, VIDEO_TYPES
 from vfss_ros.ros import qos
 from vfss_ros.ros.inlet import Inlet
 from vfss_ros.ros.meters import Meter
 
-IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+TYPES = (*IMAGE_TYPES, *VIDEO_TYPES.values())
+PACKET_QUEUE = 64  # A frame of video needs the packets before it, so none may be dropped.
 PATIENCE = 5.0  # seconds without a frame
 
 
 class Camera(Inlet):
-    """Follows the images on `name`, or else on `name/transport`."""
+    """Follows the images on `name`, or else on one of its `transports`."""
 
     def __init__(
-        self, node: Node, name: str, on_frame: Callable[[Any], None], transport: str = "compressed"
+        self,
+        node: Node,
+        name: str,
+        on_frame: Callable[[Any], None],
+        transports: Sequence[str] = ("compressed", *VIDEO_TYPES),
     ) -> None:
-        topic = node.resolve_topic_name(name)
-        compressed = node.resolve_topic_name(f"{name}/{transport}")
-        if compressed == node.resolve_topic_name(f"{name}/{transport}", only_expand=True):
-            compressed = f"{topic}/{transport}"  # Remapping `name` does not reach below it.
-        super().__init__(node, (topic, compressed), IMAGE_TYPES, self._receive)
+        topics = [node.resolve_topic_name(name)]
+        for transport in transports:
+            below = node.resolve_topic_name(f"{name}/{transport}")
+            if below == node.resolve_topic_name(f"{name}/{transport}", only_expand=True):
+                below = f"{topics[0]}/{transport}"  # Remapping `name` does not reach below it.
+            topics.append(below)
+        super().__init__(node, topics, _installed_types(), self._receive)
         self._on_frame = on_frame
         self._last_heard = time.monotonic()
         self.received = Meter()
@@ -56,6 +65,9 @@ class Camera(Inlet):
             return f"frames on {self.topic} are lost in transit.{cure}"
         return ""
 
+    def _queue_depth(self, kind: str) -> int:
+        return 1 if kind == "sensor_msgs/msg/Image" else PACKET_QUEUE
+
     def _receive(self, message: Any) -> None:
         self._last_heard = time.monotonic()
         self.received.add()
@@ -63,7 +75,7 @@ class Camera(Inlet):
 
     def _describe_graph(self) -> str:
         publishers = [
-            f"{publisher.node_name} ({publisher.topic_type})"
+            f"{publisher.node_name} ({self._describe_type(publisher.topic_type)})"
             for topic in self._topics
             for publisher in self._node.get_publishers_info_by_topic(topic)
         ]
@@ -71,9 +83,22 @@ class Camera(Inlet):
         topics = [
             topic
             for topic, types in self._node.get_topic_names_and_types()
-            if topic not in own and IMAGE_TYPES.keys() & types
+            if topic not in own and set(TYPES) & set(types)
         ]
         return (
             f"Its publishers: {', '.join(publishers) or 'none'}. "
             f"Image topics: {', '.join(topics) or 'none'}."
         )
+
+    def _describe_type(self, kind: str) -> str:
+        lacking = kind in TYPES and kind not in self._types
+        return f"{kind}: install {kind.partition('/')[0]}" if lacking else kind
+
+
+def _installed_types() -> dict[str, type]:
+    types = {}
+    for kind in TYPES:
+        package, _, name = kind.split("/")
+        with suppress(ImportError, AttributeError):  # Older foxglove_msgs have no video.
+            types[kind] = getattr(import_module(f"{package}.msg"), name)
+    return types

@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from rclpy.node import Node
-from sensor_msgs.msg import CompressedImage, Image
 
-from vfss_ros.decoding import message_to_rgb, stamp_to_seconds
+from vfss_ros.decoding import stamp_to_seconds
+from vfss_ros.decoding.topic import Picture
 from vfss_ros.errors import VfssError
 from vfss_ros.result import Segmentation
 from vfss_ros.ros.camera import PATIENCE, Camera
@@ -23,6 +23,7 @@ from vfss_ros.ros.geometry import Geometry
 from vfss_ros.ros.grid import RATE
 from vfss_ros.ros.loaded import Loaded
 from vfss_ros.ros.meters import Meter, Throttle
+from vfss_ros.ros.pictures import Pictures, header_of
 from vfss_ros.ros.transforms import TransformListener
 from vfss_ros.runtime.view import check_image
 from vfss_ros.spatial.lens import Lens
@@ -47,14 +48,15 @@ class Channel:
     ) -> None:
         self.name, self.outputs = name, loaded.outputs[name]
         self._node, self._loaded, self._on_frame = node, loaded, on_frame
-        self._waiting: deque[Image | CompressedImage] = deque(maxlen=1)
+        self._waiting: deque[Picture] = deque(maxlen=1)
         self._retries: deque[Frame] = deque(maxlen=1)
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
         self._asked = -math.inf
         self._throttle, self._masks, self._age = Throttle(), Meter(), 0.0
         self._bad_frames = Faults(f"bad frame{name and f' from {name}'}", node.get_logger().error)
-        self._camera = Camera(node, f"{self.outputs.prefix}image", self._receive)
+        self._pictures = Pictures(self._receive, self._bad_frames.report)
+        self._camera = Camera(node, f"{self.outputs.prefix}image", self._pictures.add)
         self._tf, self._geometry = tf, Geometry(node, self.outputs.prefix, loaded, tf)
         self._grid_throttle = Throttle()
         self._grid_failures = Faults("no grid", node.get_logger().warning)
@@ -73,11 +75,15 @@ class Channel:
         if not (wanted := self.wanted()):
             self._newest = None
         self._geometry.follow(wanted=wanted)
+        source = self._camera.source
         self._camera.follow(wanted=wanted)
+        if self._camera.source != source:
+            self._pictures.restart()
 
     def close(self) -> None:
         """Unsubscribe."""
         self._camera.close()
+        self._pictures.close()
         self._geometry.close()
 
     def take(self) -> Frame | None:
@@ -85,15 +91,16 @@ class Channel:
         retry = self._retries.pop() if self._retries else None
         if not self._waiting:
             return retry._replace(retried=True) if retry and retry is self._newest else None
-        message = self._waiting.pop()
+        picture = self._waiting.pop()
         try:
-            check_image(image := message_to_rgb(message))
+            check_image(image := picture.to_rgb())
         except VfssError as error:
             self._bad_frames.report(str(error))
             return None
-        stamp = stamp_to_seconds(message.header.stamp) or self._now()  # Some cameras leave it at 0.
+        header = header_of(picture.message)
+        stamp = stamp_to_seconds(header.stamp) or self._now()  # Some cameras leave it at 0.
         with self._arrived:
-            frame = self._newest = Frame(image, message.header, stamp, time.monotonic())
+            frame = self._newest = Frame(image, header, stamp, time.monotonic())
             self._arrived.notify_all()
         self._loaded.stream.hint(self._geometry.hints(frame), self.name)
         return frame
@@ -171,6 +178,8 @@ class Channel:
         """Log missing frames, and return all that is wrong. "" is no problem."""
         if missing_frames := self._camera.problem():
             self._node.get_logger().warning(missing_frames, throttle_duration_sec=30)
+        elif self._pictures.awaits_key_frame:
+            missing_frames = f"the video on {self._camera.topic} has had no key frame yet"
         parts = self._bad_frames, self._geometry, self._grid_failures
         return missing_frames, *(part.problem() for part in parts)
 
@@ -194,9 +203,9 @@ class Channel:
         except VfssError as error:
             self._grid_failures.report(str(error))
 
-    def _receive(self, message: Image | CompressedImage) -> None:
+    def _receive(self, picture: Picture) -> None:
         if self._throttle.admits(time.monotonic(), self._loaded.settings.max_rate):
-            self._waiting.append(message)
+            self._waiting.append(picture)
             self._on_frame()
 
     def _now(self) -> float:

@@ -27,7 +27,7 @@ class DepthCamera:
     def __init__(self, node: Node, prefix: str = "") -> None:
         self._arrived = threading.Condition()
         self._depths: deque[Image | CompressedImage] = deque(maxlen=HISTORY)
-        self._camera = Camera(node, f"{prefix}depth", self._keep, "compressedDepth")
+        self._camera = Camera(node, f"{prefix}depth", self._keep, ["compressedDepth"])
         named = node.resolve_topic_name(f"{prefix}depth", only_expand=True)
         self.expected = self._camera.topic != named
         self._wanted = False

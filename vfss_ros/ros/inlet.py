@@ -1,6 +1,7 @@
 """A subscription that adapts to whatever is published."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -64,14 +65,19 @@ class Inlet:
 
     def _subscribe(self, source: Source) -> None:
         reliable = qos.LATCHED if source.latched else qos.RELIABLE
+        profile = copy(reliable if source.reliable else qos.BEST_EFFORT)
+        profile.depth = self._queue_depth(source.type)
         self._subscription = self._node.create_subscription(
             self._types[source.type],
             source.topic,
             self._on_message,
-            reliable if source.reliable else qos.BEST_EFFORT,
+            profile,
             event_callbacks=SubscriptionEventCallbacks(message_lost=self._count_lost),
         )
         self.source = source
+
+    def _queue_depth(self, _kind: str) -> int:
+        return 1
 
     def _count_lost(self, event: Any) -> None:
         self.lost.add(event.total_count_change)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -36,17 +36,40 @@ def read_text(path: Path, max_bytes: int = 16 << 20) -> str:
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """Yield an empty folder, whose contents replace their namesakes in `folder` on success."""
+def scratch(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, hidden in `folder`, and remove it afterwards."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-        stage, replaced = (Path(mkdtemp(dir=temporary)) for _ in range(2))
+        yield Path(mkdtemp(dir=temporary))
+
+
+def move_into(folder: Path, paths: Mapping[str, Path]) -> None:
+    """Give `paths` in a `scratch` folder their names in `folder`: all in order, or else none."""
+    moves = []
+    for name, path in paths.items():
+        target = folder / name
+        # A single file replaces its namesake in one step, so that a reader always finds one.
+        is_single = len(paths) == 1 and not path.is_dir()
+        if os.path.lexists(target) and path.is_dir() == target.is_dir() and not is_single:
+            moves.append((target, Path(mkdtemp(dir=path.parent.parent), name)))
+        moves.append((path, target))
+    try:
+        for source, target in moves:
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(moves if len(moves) > 1 else []):
+            if not os.path.lexists(source):
+                target.replace(source)
+        raise
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder, whose contents replace their namesakes in `folder` on success."""
+    with scratch(folder) as stage:
         yield stage
-        for path in sorted(stage.iterdir(), reverse=True):  # A checksum goes before its file.
-            target = folder / path.name
-            if path.is_dir() and target.is_dir():
-                target.rename(replaced / path.name)
-            path.replace(target)
+        paths = sorted(stage.iterdir(), reverse=True)  # A checksum goes before its file.
+        move_into(folder, {path.name: path for path in paths})
 
 
 @contextmanager

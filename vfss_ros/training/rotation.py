@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from vfss_ros.evaluation.datasets import Dataset
-from vfss_ros.media import read_image
 from vfss_ros.networks.rotation import FEATURES
+from vfss_ros.recordings.photos import read_image
 from vfss_ros.runtime.engine import Graph, available_cores, open_engine
 from vfss_ros.runtime.profiles import ROTATION_SIZE
 from vfss_ros.training.loop import Recipe, fit, save_weights

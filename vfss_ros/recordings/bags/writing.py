@@ -1,5 +1,7 @@
 """A bag of results, on the topics that the node would publish."""
 
+import re
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +12,9 @@ from numpy.typing import NDArray
 from rosbags import interfaces, rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from vfss_ros.bags.reading import Storage
 from vfss_ros.decoding import split_seconds
+from vfss_ros.errors import VfssError
+from vfss_ros.recordings.bags.storage import Storage
 from vfss_ros.result import Segmentation
 from vfss_ros.vocabulary.registry import NamedClass
 
@@ -97,6 +100,8 @@ class ResultBag:
 @contextmanager
 def write_bag(stem: Path, storage: Storage, threshold: float) -> Iterator[ResultBag]:
     """Make `STEM.masks.bag` for ROS 1, or else the folder `STEM.masks`."""
+    if storage == "sqlite3" and re.search("[?#]|%[0-9a-fA-F]{2}", str(stem)):
+        raise VfssError("a sqlite3 bag cannot be written to a folder with ?, # or % in its name")
     writer: Any
     if storage == "ros1":
         writer = rosbag1.Writer(f"{stem}.masks.bag")
@@ -107,8 +112,11 @@ def write_bag(stem: Path, storage: Storage, threshold: float) -> Iterator[Result
         writer = rosbag2.Writer(f"{stem}.masks", version=8, storage_plugin=plugin)
         if storage == "mcap":
             writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
-    with writer:
-        yield ResultBag(writer, threshold)
+    try:
+        with writer:
+            yield ResultBag(writer, threshold)
+    except sqlite3.Error as error:
+        raise OSError(str(error)) from error
 
 
 def _image_fields(pixels: NDArray[Any], encoding: str) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""Image messages, live or from a bag, as arrays. cv_bridge misreads padded rows, and needs ROS."""
+"""Single image messages as arrays. cv_bridge misreads padded rows, and needs ROS."""
 
 import io
 import struct
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from vfss_ros.decoding.contrast import Contrast
 from vfss_ros.errors import VfssError
 from vfss_ros.runtime.view import check_size
 
@@ -63,15 +64,16 @@ DEPTH_HEADER = struct.Struct("<iff")  # compressedDepth's: a format, and two ter
 _TOO_FAR = 1e5  # metres. Some drivers mark a missing reading with the largest float.
 
 
-def message_to_rgb(message: Message) -> NDArray[np.uint8]:
-    """Return the picture in `message` as (height, width, 3) RGB, which may share its memory."""
+def message_to_rgb(message: Message, contrast: Contrast | None = None) -> NDArray[np.uint8]:
+    """Return the picture in `message` as (height, width, 3) RGB, which may share its memory.
+
+    The 16-bit frames of one camera share a `contrast`.
+    """
     decode = _decompress if hasattr(message, "format") else _unpack
     pixels, layout = decode(message)
     rgb = pixels if layout.to_rgb is None else cv2.cvtColor(pixels, layout.to_rgb)
     if rgb.dtype == np.uint16:
-        # Sensors put 10, 12 or 14 bits in 16. Even depths only, so that brightness seldom jumps.
-        bits = max(8, int(rgb.max()).bit_length())
-        rgb = np.right_shift(rgb, bits + bits % 2 - 8)
+        return (contrast or Contrast()).to_8_bits(rgb)
     return np.ascontiguousarray(rgb, np.uint8)
 
 

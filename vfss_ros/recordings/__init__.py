@@ -1,0 +1,1 @@
+"""Photos, videos and bags in, and results out, with no ROS installed."""
