@@ -47,7 +47,7 @@ class Roles:
             self._uses[word][position[0]] += int(count)
 
     def of(self, word: str) -> list[str]:
-        """Return the roles of `word`, as `vfss_ros.tagging.words` explains them."""
+        """Return the roles of `word`, as `vfss_ros.vocabulary.words` explains them."""
         roles = ["adjective"] * (word.isalpha() and self._describes(word))
         zipf = zipf_frequency(word, "en")
         kind = self._kind(word) if zipf >= MIN_THING_ZIPF else ""

@@ -19,6 +19,12 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("dds" if talks else "library"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _ros_home(tmp_path_factory):
+    """Keep nodes from the user's own ids and pins."""
+    os.environ["ROS_HOME"] = str(tmp_path_factory.mktemp("ros"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of third-party datasets, whose licences keep them out of the repository."""

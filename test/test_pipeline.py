@@ -1,3 +1,5 @@
+import os
+
 import cv2
 import numpy as np
 import pytest
@@ -27,6 +29,37 @@ def test_a_list_leaves_the_rest_unlabelled(pipeline):
     assert result.mask[250, 370] == 2
     assert result.mask[490, 20] == 0  # the floor
     assert result.confidence[490, 20] == 0
+
+
+def test_a_listed_name_does_not_spread_over_what_is_not_listed(pipeline):
+    inside = cv2.circle(np.zeros((512, 512), np.uint8), (256, 256), 150, 1, -1) > 0
+    wall = np.linspace((200, 190, 170), (150, 140, 130), 512)[:, None]
+    image = np.where(
+        inside[..., None], data.astronaut()[:256, 96:352].repeat(2, 0).repeat(2, 1), wall
+    )
+    person = pipeline.segment(image.astype(np.uint8), ["person", "chair", "bottle"]).mask == 1
+    assert person[inside].mean() > 0.6
+    assert person[~inside].mean() < 0.05
+
+
+def test_a_listed_name_leaves_a_thing_that_is_only_like_it(pipeline):
+    assert (pipeline.segment(GARAGE, ["bicycle"]).mask[200:350, 250:500] == 1).mean() < 0.05
+
+
+def test_a_threshold_of_zero_gives_every_pixel_a_listed_name(engine):
+    pipeline = Pipeline(Settings(profile="realtime", min_confidence=0), engine=engine)
+    assert pipeline.segment(GARAGE, ["giraffe", "motorcycle"]).mask.all()
+
+
+def test_the_library_leaves_the_cores_of_its_process_alone(engine):
+    before = os.sched_getaffinity(0)
+    Pipeline(Settings(cores=1), engine=engine).stream()
+    assert os.sched_getaffinity(0) == before
+
+
+def test_a_setting_may_be_typed_in_any_letter_case():
+    typed = Settings(profile="RealTime", device=" CPU", rotation="Auto", discover="FALSE")
+    assert typed == Settings(profile="realtime", device="cpu", discover=False)
 
 
 @pytest.mark.parametrize("name", ["vehicle", "red motorbike"])

@@ -1,6 +1,8 @@
 """The loaded networks of one profile, with the tagger and the segmenter built on them."""
 
+import logging
 import math
+import time
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pkgutil import resolve_name
@@ -61,10 +63,12 @@ class Parts:
         *,
         overlapping: bool,
     ) -> None:
-        cores = available_cores()
+        cores = min(settings.cores or available_cores(), available_cores())
         frame_threads = max(1, cores // 3) if overlapping else cores
         threads = max(1, cores - frame_threads) if overlapping else cores
         self.profile, self.engine = profile, engine
+        self.limit_reached = "", -math.inf
+        """The last limit that cost a mask some of its names, and when, on the steady clock."""
         self.kit = Kit(settings, profile, engine, space, threads)
 
         @cache
@@ -112,9 +116,22 @@ class Parts:
 
         return PhraseFinder(self.kit)
 
+    def report_limit(self, limit: str) -> None:
+        """Note that names were left out of a mask. The log hears of a limit once."""
+        text = f"some names are left out, since {limit}"
+        if text != self.limit_reached[0]:
+            logging.getLogger(__name__).warning(text)
+        self.limit_reached = text, time.monotonic()
+
+    def score(self, view: View, query: Query, earlier: Scores | None = None) -> Scores:
+        """Run `query`, and report if `view` has more names than a mask can hold."""
+        if (scores := query(view, earlier)).overflow:
+            self.report_limit(f"a mask of {self.profile.name} holds {self.profile.max_names}")
+        return scores
+
     def label(self, view: View, query: Query, least: float) -> Picture:
         """Score `view` and paint it, leaving out what is less confident than `least`."""
-        return self.paint(view, query(view), least)
+        return self.paint(view, self.score(view, query), least)
 
     def paint(self, view: View, scores: Scores, least: float) -> Picture:
         """Lay the `scores` of `view` onto its edges, unless their segmenter does that itself."""

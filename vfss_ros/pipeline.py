@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from vfss_ros.parts import Parts
-from vfss_ros.result import Segmentation
-from vfss_ros.runtime.engine import Engine, Image, confine, open_engine
+from vfss_ros.result import Location, Segmentation
+from vfss_ros.runtime.engine import Engine, Image, open_engine
 from vfss_ros.runtime.profiles import PROFILES
 from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
 from vfss_ros.streaming import stills
+from vfss_ros.streaming.locating import locate
 from vfss_ros.streaming.names import Names
 from vfss_ros.streaming.stream import Stream
 from vfss_ros.tagging.tagger import Tagger
@@ -29,8 +30,6 @@ class Pipeline:
 
     def __init__(self, settings: Settings | None = None, *, engine: Engine | None = None) -> None:
         self.settings = settings = settings or Settings()
-        if settings.cores:
-            confine(settings.cores)
         files = filter(None, (settings.lexicon or DEFAULT_LEXICON, settings.extra_names))
         paths = [Path(file).expanduser() for file in files]
         self._own_entries = read_lexicon(*paths) if paths != [DEFAULT_LEXICON] else ()
@@ -50,10 +49,11 @@ class Pipeline:
         tagger, view = parts.tagger, self._still_view(parts, image)
         return [] if view.glance.blankness else tagger.tag(view)
 
-    def locate(self, image: Image, phrase: str) -> Segmentation:
+    def locate(self, image: Image, phrase: str) -> Location:
         """Mark what `phrase` describes with id 1. If it is not in view, `classes` is empty."""
         parts = self._parts("accurate", live=False)
-        return stills.locate(parts, phrase, self._still_view(parts, image), parts.label)
+        view = self._still_view(parts, image)
+        return locate(parts, phrase, view, self.segment(image), self.settings, parts.label)
 
     def stream(
         self,
@@ -62,16 +62,19 @@ class Pipeline:
         classes: Sequence[str] | None = None,
         cameras: Sequence[str] = ("",),
         tagger: Tagger | None = None,
+        vocabulary_file: Path | None = None,
     ) -> Stream:
         """Open a stream, whose `cameras` share one vocabulary. `tagger` overrides the setting.
 
         A `live` one tags on a thread of its own, as the node does. Otherwise keyframes run in
         line, chosen by their stamps, and the same frames always give the same masks.
+        With a `vocabulary_file`, names get the ids stored there, and new ids are stored before use.
         """
         listed = self._listed(classes)
         usual = "realtime" if self._engine.device.startswith("cpu") else "accurate"
         parts = self._parts(usual, live=live)
-        return Stream(parts, Names(parts, listed, tagger), self.settings, cameras, live=live)
+        names = Names(parts, listed, tagger, vocabulary_file)
+        return Stream(parts, names, self.settings, cameras, live=live)
 
     def _listed(self, classes: Sequence[str] | None) -> tuple[str, ...]:
         return (self.settings if classes is None else Settings(classes=classes)).classes

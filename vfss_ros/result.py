@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
+from vfss_ros.vocabulary.phrases import Meaning
 from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
 
 
@@ -74,6 +75,19 @@ class Segmentation:
         return replace(self, mask=table[self.mask], vocabulary=vocabulary)
 
 
+@dataclass(frozen=True, eq=False)
+class Location(Segmentation):
+    """Where a phrase is, with id 1. `classes` is empty if it is not in view.
+
+    Attributes:
+        meaning: how the phrase was read, and whether it was `understood`.
+        similar: a name in the mask that is the phrase's noun, if the whole phrase was not found.
+    """
+
+    meaning: Meaning = field(kw_only=True)
+    similar: str = ""
+
+
 @dataclass(frozen=True)
 class StreamStatus:
     """How a stream is doing.
@@ -81,6 +95,8 @@ class StreamStatus:
     Attributes:
         stage_seconds: the duration of the latest run of each stage.
         troubles: for each camera, `black`, `blinded`, `featureless`, `frozen`, `outdated`, or "".
+        storage_error: why new names get no ids in the vocabulary file, or "".
+        limit_reached: why names have lately been left out of a mask, or "".
     """
 
     profile: str
@@ -90,6 +106,8 @@ class StreamStatus:
     last_error: str
     stage_seconds: dict[str, float]
     troubles: dict[str, str]
+    storage_error: str = ""
+    limit_reached: str = ""
 
     def checked(self) -> "StreamStatus":
         """Return this status, unless a keyframe has failed. That spoils any measurement."""

@@ -1,9 +1,18 @@
 """Every setting, declared once. ROS parameters, CLI options and the docs table derive from it."""
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from vfss_ros.errors import VfssError
 from vfss_ros.vocabulary.names import clean_name, visible
@@ -56,7 +65,7 @@ class Settings(BaseModel):
         ge=0,
         le=1024,
         frozen=True,
-        description="Keep the whole process on this many CPU cores. 0 takes all.",
+        description="How many CPU cores to use. A node or a command stays on them. 0 takes all.",
     )
     rotation: Annotated[Rotation, BeforeValidator(_degrees)] = Field(
         "auto",
@@ -145,6 +154,12 @@ class Settings(BaseModel):
     min_confidence: float = Field(
         0.1, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _take_any_letter_case(cls, given: Any, info: ValidationInfo) -> Any:
+        is_choice = get_origin(cls.model_fields[info.field_name or ""].annotation) is Literal
+        return given.strip().lower() if is_choice and isinstance(given, str) else given
 
     @property
     def chosen_tagger(self) -> str:

@@ -13,6 +13,7 @@ from std_srvs.srv import Trigger
 from vfss_ros.srv import EditNames, Locate, Segment, VocabularyFile
 
 from vfss_ros.decoding import image_to_array
+from vfss_ros.ros import qos
 from vfss_ros.ros.console import SERVICES
 from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
 from vfss_ros.vocabulary.store import load_vocabulary
@@ -53,6 +54,22 @@ def test_a_question_wakes_an_idle_node_and_gets_regions_or_not_in_view(vfss, fra
     answer = vfss.call(Locate, "locate", phrase="giraffe")
     assert (answer.success, answer.found, answer.message) == (True, False, "not in view")
     assert not answer.regions
+    answer = vfss.call(Locate, "locate", phrase="the nearest motorcycles")
+    assert answer.found
+    assert "no depth" in answer.message
+    answer = vfss.call(Locate, "locate", phrase="xqzt")
+    assert (answer.success, "not understood" in answer.message) == (False, True)
+
+
+def test_every_call_of_a_burst_is_answered(vfss, frame):
+    vfss.play(frame)
+    caller = vfss.client.create_client(Locate, f"{vfss.name}/locate", qos_profile=qos.REQUESTS)
+    vfss.cleanups.callback(vfss.client.destroy_client, caller)
+    vfss.wait(caller.service_is_ready, "the service")
+    calls = [caller.call_async(Locate.Request(phrase="floor")) for _ in range(300)]
+    vfss.wait(lambda: all(call.done() for call in calls), "every answer")
+    assert all(call.result().found or "ask again" in call.result().message for call in calls)
+    assert sum(call.result().found for call in calls) >= 256
 
 
 @pytest.mark.parametrize(
@@ -63,7 +80,7 @@ def test_a_question_wakes_an_idle_node_and_gets_regions_or_not_in_view(vfss, fra
         (Segment, "segment", {}, "encoding|0x0"),
         (EditNames, "pin", {"names": ["x" * 201]}, "pins: .*1 to 200 characters"),
         (EditNames, "block", {"names": [*map(str, range(2000))]}, "blocks: .*at most 1023"),
-        (VocabularyFile, "save_vocabulary", {}, "give a path"),
+        (VocabularyFile, "save_vocabulary", {"path": "/proc/ids"}, "cannot write .*/proc/ids"),
         (VocabularyFile, "load_vocabulary", {"path": "/no/such.json"}, "/no/such.json"),
     ],
 )
@@ -137,9 +154,41 @@ def test_ids_outlast_a_restart(vfss, remote_node, frame, tmp_path):
         listener = restarted.listen("classes")
         restarted.wait(lambda: classes(listener), "the names, before any frame")
         assert {name: found.id for name, found in classes(listener).items()} == saved
+        assert restarted.call(EditNames, "pin").names == ["anvil", "fire extinguisher"]
         restarted.play(frame)
         restarted.wait(lambda: "anvil" in classes(listener), "a new name")
     assert load_vocabulary(file).classes[len(saved)].name == "anvil"
+
+
+def test_by_default_ids_and_corrections_outlast_a_cleanup(vfss, frame, tmp_path):
+    def restart():
+        assert all(map(vfss.transit, ("deactivate", "cleanup")))
+        assert vfss.set(vocabulary_file=str(tmp_path / "elsewhere.json")).successful
+        assert vfss.set(pins=[""], blocks=[""]).successful  # as a new process would have them
+        assert vfss.set(vocabulary_file="").successful
+        assert all(map(vfss.transit, ("configure", "activate")))
+
+    listener, player = vfss.listen("classes"), vfss.play(frame)
+    assert vfss.call(EditNames, "block", names=["wall"]).success
+    vfss.wait(lambda: "motorcycle" in active(listener), "the motorcycle")
+    before = {name: found.id for name, found in classes(listener).items()}
+    player.close()
+    restart()
+    assert vfss.call(EditNames, "block").names == ["wall"]
+    listener, player = (
+        vfss.listen("classes"),
+        vfss.play(array_to_image(chelsea(), "rgb8", Header())),
+    )
+    vfss.wait(lambda: "cat" in active(listener), "the cat")
+    assert before.items() <= {name: found.id for name, found in classes(listener).items()}.items()
+
+    player.close()
+    restart()
+    (other := tmp_path / "other.json").write_text(
+        '{"format": "vfss vocabulary", "version": 1, "classes": [{"id": 1, "name": "anvil"}]}'
+    )
+    assert vfss.call(VocabularyFile, "load_vocabulary", path=str(other)).success
+    vfss.wait(lambda: list(classes(listener)) == ["anvil"], "ids loaded before the first frame")
 
 
 def test_a_damaged_vocabulary_stops_the_start_and_stays_as_it_is(remote_node, tmp_path):

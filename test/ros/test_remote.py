@@ -3,13 +3,19 @@
 import os
 import subprocess
 import sys
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from ament_index_python import get_package_prefix
 from vfss_ros.msg import Tag, Tags
 
-from vfss_ros.ros.remote import MAX_TAGS, message_to_tags
+from vfss_ros.decoding import message_to_rgb
+from vfss_ros.ros.remote import MAX_TAGS, RemoteTagger, message_to_tags
 
 # Two new namespaces whose only link is each other. Shared memory would cross it, so each has its
 # own. Every process ends with the PID namespace.
@@ -61,3 +67,24 @@ def test_whatever_another_program_sends_only_names_come_of_it():
         ("cup", "", 1),
     ]
     assert len(tags) <= MAX_TAGS
+
+
+def test_two_callers_each_get_the_answer_to_their_own_image():
+    def answer(keyframe):
+        level = message_to_rgb(keyframe).mean()
+        unanswered.append(Tags(header=keyframe.header, tags=[Tag(name=f"{level:.0f}")]))
+
+    def ask(level):
+        view = SimpleNamespace(size_wh=(8, 8), image=np.full((8, 8, 3), level, np.uint8))
+        return tagger.tag(view)[0].name
+
+    unanswered, node = deque(maxlen=1), Mock()  # Like the real one, it keeps only the newest.
+    node.create_publisher.return_value.publish = answer
+    tagger = RemoteTagger(node)
+    hear = node.create_subscription.call_args.args[2]
+    hear(Tags())
+    with ThreadPoolExecutor(4) as threads:
+        calls = [threads.submit(ask, level) for level in range(0, 200, 25)]
+        while wait(calls, timeout=0.02).not_done:
+            hear(unanswered[0] if unanswered else Tags())
+    assert [call.result() for call in calls] == [str(level) for level in range(0, 200, 25)]

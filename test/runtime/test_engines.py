@@ -50,6 +50,18 @@ def test_cuda_that_is_absent_is_refused_and_auto_does_without(monkeypatch):
         engines.resolve_device("cuda")
 
 
+def test_a_gpu_that_cannot_run_a_kernel_is_passed_over(monkeypatch):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nmore")
+
+    monkeypatch.setattr(engines.ctypes.util, "find_library", lambda _: "libcuda.so.1")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.ones", no_kernel)
+    assert engines.resolve_device("auto") == "cpu"
+    with pytest.raises(VfssError, match=r"cannot run on this GPU \(CUDA error: no kernel image"):
+        engines.resolve_device("cuda")
+
+
 def run_python(code, **environment):
     env = {key: value for key, value in os.environ.items() if key not in ("CI", "HF_HUB_OFFLINE")}
     done = subprocess.run(
@@ -71,9 +83,10 @@ outgoing = ("socket.connect", "socket.getaddrinfo")
 sys.addaudithook(lambda event, _: event in outgoing and events.append(event))
 from skimage import data
 from vfss_ros.pipeline import Pipeline, Settings
-from vfss_ros.runtime.engine import open_engine
+from vfss_ros.runtime.engine import confine, open_engine
 from vfss_ros.vocabulary.embedding import run_text_tower
-stream = Pipeline(Settings(device="cpu", cores=1)).stream()
+confine(1)
+stream = Pipeline(Settings(device="cpu")).stream()
 name = stream.process(data.chelsea(), 0).classes[0].name
 run_text_tower(["robot"], open_engine("cpu"))
 cores = {len(os.sched_getaffinity(int(thread))) for thread in os.listdir("/proc/self/task")}

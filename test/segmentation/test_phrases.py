@@ -54,3 +54,24 @@ def test_only_regions_with_a_sure_core_are_kept():
     kept = chances.copy()
     chances[1:4, 5:8], chances[2, 10] = 0.55, 0.9
     np.testing.assert_array_equal(sure_regions(chances), kept)
+
+
+def test_every_name_in_the_mask_is_located_where_the_mask_has_it(realtime):
+    garage, stream = data.stereo_motorcycle()[0], realtime.stream()
+    for labels, locate in (
+        (realtime.segment(garage), lambda phrase: realtime.locate(garage, phrase)),
+        (stream.process(garage, 0), lambda phrase: stream.locate(phrase, garage, 0)),
+    ):
+        assert len(labels.classes) > 5
+        for known in labels.classes:
+            found = locate(f"go to the {known.name}")
+            np.testing.assert_array_equal(found.mask == 1, labels.mask == known.id)
+
+
+def test_a_blocked_name_is_not_located(engine):
+    pipeline = Pipeline(Settings(profile="realtime", blocks=["cat"]), engine=engine)
+    assert not pipeline.locate(CAT_AND_CUP, "the cats").classes
+
+
+def test_a_description_that_fails_names_what_the_mask_has(realtime):
+    assert realtime.locate(CAT_AND_CUP, "the blue cup").similar == "cup"

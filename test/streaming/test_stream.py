@@ -11,6 +11,7 @@ from skimage import data
 
 from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Settings
+from vfss_ros.runtime.view import View
 from vfss_ros.streaming.stream import Hints
 from vfss_ros.tagging.lexicon import LexiconTagger
 from vfss_ros.vocabulary.registry import Tag
@@ -291,3 +292,42 @@ def test_keyframes_run_at_the_priority_of_other_programs(pipeline):
     with pipeline.stream(live=True, tagger=tagger) as stream:
         until(stream, CAT, lambda _: priorities)
     assert priorities[0] == os.nice(0)
+
+
+def test_a_keyframe_that_is_running_does_not_undo_a_reset(pipeline):
+    running, released = threading.Event(), threading.Event()
+
+    def tag(_):
+        running.set()
+        return released.wait(60) and [Tag("cat")]
+
+    with pipeline.stream(live=True, tagger=SimpleNamespace(slow=False, tag=tag)) as stream:
+        stream.settings = Settings(pins=["anvil"])
+        stream.process(CAT, 0)
+        assert running.wait(60)
+        stream.settings = Settings()
+        stream.reset()
+        released.set()
+    assert stream.vocabulary.classes == ()
+
+
+def test_masks_depend_on_the_tags_and_not_on_who_gave_them(pipeline):
+    at_home = pipeline.stream().process(GARAGE, 0)
+    tags = [Tag(known.name) for known in at_home.vocabulary.classes]
+    remote = pipeline.stream(tagger=SimpleNamespace(slow=True, tag=lambda _: tags))
+    np.testing.assert_array_equal(remote.process(GARAGE, 0).mask, at_home.mask)
+
+
+def test_a_mask_with_more_names_than_it_holds_says_so(engine, caplog, monkeypatch):
+    pipeline = Pipeline(Settings(rotation=0), engine=engine)
+    stream, space = pipeline.stream(classes=pipeline.space.names[:200]), pipeline.space
+
+    def show(names, stamp):
+        cells = 200 * space.vectors[np.arange(24 * 32) % names]
+        monkeypatch.setattr(View, "cells", cells)
+        stream.process(noisy(CAT if stamp else GARAGE, 0), stamp)
+        return stream.status.limit_reached
+
+    assert show(40, 0) == ""
+    assert show(60, 9) == "some names are left out, since a mask of realtime holds 46"
+    assert caplog.messages[-1] == stream.status.limit_reached

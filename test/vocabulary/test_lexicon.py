@@ -9,7 +9,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, MAX_FILE_BYTES, Entry, read_lexicon
+from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, GROUPS, MAX_FILE_BYTES, Entry, read_lexicon
 
 DOG = Entry("dog", "dog", "", "other", 2, "dog")
 HUSKY = Entry("sled husky", "dog", "kind", "other", 2, "sled husky")
@@ -133,3 +133,17 @@ def test_a_column_of_remarks_is_passed_over(tmp_path):
     (clean := tmp_path / "clean.csv").write_text("name,rank\ntote,1\n")
     (noted := tmp_path / "noted.csv").write_text(f"Name,Remarks,Rank\ntote,{'so blue ' * 40},1\n")
     assert read_lexicon(noted) == read_lexicon(clean)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("hazzard", "hazard"), ("Tools", "tool"), ("furnture", "furniture"), ("sgin", "sign")],
+)
+def test_a_misspelt_group_is_refused_by_its_line(tmp_path, typed, meant):
+    (file := tmp_path / "names.csv").write_text(f"name,group\ntote,logistics\npit,{typed}\n")
+    with pytest.raises(VfssError, match=f"line 3: there is no group .* write '{meant}'"):
+        read_lexicon(file)
+
+
+def test_the_shipped_groups_are_those_of_the_shipped_lexicon():
+    assert {entry.group for entry in read_lexicon(DEFAULT_LEXICON)} == set(GROUPS)

@@ -14,7 +14,6 @@ from vfss_ros.benchmark.cases import CASES, PEERS, Case, select
 from vfss_ros.cli.options import add_settings, positive, read_settings, require, require_ros
 from vfss_ros.cli.output import print_error, print_line, write_json
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.engine import confine
 from vfss_ros.runtime.files import staged
 
 GPU_CASES = ("flat-*", "agreement-*")
@@ -55,8 +54,6 @@ def run(args: argparse.Namespace) -> int:
     settings, cases = read_settings(args), _choose_cases(args)
     frames = footage.read_footage(args.source)
     args.out.mkdir(parents=True, exist_ok=True)
-    if settings.cores:
-        confine(settings.cores)  # The peers inherit it.
     environment = processor.avx2_environment() if args.avx2 else {}
     with TemporaryDirectory() as scratch:
         runner = Runner(settings, frames, args.seconds, Path(scratch), environment, args.peers)

@@ -23,12 +23,13 @@ EXPERIMENTS = ("taggers", "labels", "text", "errors")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("layout", choices=LAYOUTS, help="The dataset's layout.")
+    add("layout", type=str.lower, choices=LAYOUTS, help="The dataset's layout.")
     add("root", type=Path, metavar="ROOT", help="The dataset's folder.")
     add("--out", type=Path, metavar="DIR", help="Write report.json, report.html and a plot.")
     add(
         "--modes",
         nargs="+",
+        type=str.lower,
         choices=MODES,
         default=(),
         help="Whose names: the pipeline's own, the dataset's list, or the true classes. "
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--play",
         nargs="+",
+        type=str.lower,
         choices=("stills", "stream", "live"),
         help="`stream` answers every frame. `live` keeps to --fps and drops frames. "
         "Default: both with --fps, and `stills` without.",
@@ -52,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the paper's experiments").add_argument
     add(
         "--experiment",
+        type=str.lower,
         choices=EXPERIMENTS,
         help="`taggers`: Tables 1, 2 and 6, and Figure 5. `labels`: Table 3. `text`: Table 4. "
         "`errors`: Figure 4.",

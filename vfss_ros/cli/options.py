@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from vfss_ros.errors import VfssError
+from vfss_ros.runtime.engine import confine
 from vfss_ros.settings import Settings
 
 Number = TypeVar("Number", int, float)
@@ -25,15 +26,17 @@ def add_settings(parser: argparse.ArgumentParser, *, without: Collection[str] = 
         elif kind is tuple:
             option = {"metavar": "A,B,..."}
         elif kind is Literal:
-            option = {"choices": get_args(field.annotation)}
+            option = {"metavar": f"{{{','.join(get_args(field.annotation))}}}"}
         about = f"{field.description}{default}".replace("%", "%%")
         flag = f"--{name.replace('_', '-')}"
         group.add_argument(flag, default=argparse.SUPPRESS, help=about, **option)
 
 
 def read_settings(args: argparse.Namespace) -> Settings:
-    """Return the settings that `args` gives, checked."""
-    return Settings(**{k: v for k, v in vars(args).items() if k in Settings.model_fields})
+    """Return the settings that `args` gives, checked, and pin this process to their `cores`."""
+    settings = Settings(**{k: v for k, v in vars(args).items() if k in Settings.model_fields})
+    confine(settings.cores)
+    return settings
 
 
 def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:

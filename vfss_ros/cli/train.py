@@ -22,7 +22,7 @@ _NOT_OF_A_RECIPE = {"network", "root", "out", "splits", "limit", "workers", "pho
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("network", choices=("head", "tracker", "ground", "rotation", "catseg"))
+    add("network", type=str.lower, choices=("head", "tracker", "ground", "rotation", "catseg"))
     add("root", type=Path, help="COCO-Stuff, in its official layout.")
     add("--out", type=Path, required=True, help="For weights and checkpoints.")
     add("--splits", nargs="+", default=["train2017"], help="Default: train2017.")
@@ -40,14 +40,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("catseg", argument_default=argparse.SUPPRESS).add_argument
     add(
         "--backbone",
+        type=str.lower,
         choices=("base", "large", "default"),
         help="CLIP ViT-B/16, CLIP ViT-L/14 or this package's own. Default: base.",
     )
-    add("--profile", choices=PROFILES, help="The default backbone's size. Default: accurate.")
+    add(
+        "--profile",
+        type=str.lower,
+        choices=PROFILES,
+        help="The default backbone's size. Default: accurate.",
+    )
     add("--frozen", action="store_true", help="Tune no backbone, and keep its features in --out.")
     add("--true-labels", action="store_true", help="Ask each batch only about its own classes.")
     texts = get_args(Settings.model_fields["text"].annotation)
-    add("--text", choices=texts, help="What --vlm-model adds to the names. Default: plain.")
+    add(
+        "--text",
+        type=str.lower,
+        choices=texts,
+        help="What --vlm-model adds to the names. Default: plain.",
+    )
     add("--vlm-model", help=f"Default: {Settings().vlm_model}.")
 
 

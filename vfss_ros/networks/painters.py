@@ -29,10 +29,15 @@ class _Painter(nn.Module):
         return self.tracker.settle(look, lifted, steps=3, texture=0.2)
 
     def finish(self, look: Look, scores: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
-        """Return slots at twice the tracker's size, 0 below `least`, and confidence at half."""
-        best, slots = self.tracker.paint(look, scores).max(-1)
-        best = dots_to_image(best, look)
-        slots = dots_to_image(slots.to(best.dtype), look) * (best >= least)
+        """Return slots at twice the tracker's size, 0 below `least`, and confidence at half.
+
+        Where the last slot leads, something that is not listed fits best, and the slot is 0 too.
+        That slot fades with `least`, so that a threshold of 0 gives every pixel a name.
+        """
+        names, unlisted = scores[..., :-1], scores[..., -1:] * (least / 0.1).clamp(max=1)
+        best, slots = self.tracker.paint(look, torch.cat([names, unlisted], -1)).max(-1)
+        best, slots = dots_to_image(best, look), dots_to_image(slots.to(best.dtype), look)
+        slots = slots * ((best >= least) & (slots < self.profile.slots - 1))
         confidence = (255 * best * (slots > 0)).round().clamp(0, 255)
         return double_labels(double_labels(slots)).to(torch.uint8), confidence.to(torch.uint8)
 

@@ -32,6 +32,7 @@ class Dispatcher:
         log = node.get_logger()
         self._failures = Faults("segmentation failed", log.error)
         self._tagger_failures = Faults("tagging failed, so the old names stay", log.error)
+        self._storage_failures = Faults("new names get no id", log.error)
         self._earlier_tagger_failures = loaded.stream.status.keyframe_errors
         start = partial(Worker, on_error=lambda error: self._failures.report(explain(error)))
         self._segmenter, self._painter, self._surveyor, self._gridder = self._workers = [
@@ -74,6 +75,8 @@ class Dispatcher:
         counted = self._earlier_tagger_failures + self._tagger_failures.total
         if status.keyframe_errors > counted:
             self._tagger_failures.report(status.last_error, status.keyframe_errors - counted)
+        if status.storage_error:
+            self._storage_failures.report(status.storage_error)
         channels = self._channels.values()
         problems = [problem for channel in channels for problem in channel.problems()]
         for name, trouble in status.troubles.items():
@@ -83,8 +86,8 @@ class Dispatcher:
             problems.append(f"all {MAX_ID} ids are given out, so new names are passed over")
         return Health(
             state="segmenting" if any(c.wanted() for c in channels) else "idle: no subscriber",
-            errors=(self._failures.problem(),),
-            warnings=(*problems, self._tagger_failures.problem(), names.problem),
+            errors=(self._failures.problem(), self._storage_failures.problem()),
+            warnings=(*problems, self._tagger_failures.problem(), status.limit_reached),
             values={
                 "profile": status.profile,
                 "device": status.device,

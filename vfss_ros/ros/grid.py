@@ -32,8 +32,8 @@ class GridOutputs(Outlets):
         self._groups, self._grid, self._stamp = groups, CostGrid(), -math.inf
 
     def reset(self) -> None:
-        """Have the next frame begin an empty grid. Any thread may call this."""
-        self._stamp = math.inf
+        """Begin an empty grid. Any thread may call this: an update under way keeps the old one."""
+        self._grid = CostGrid()
 
     def publish(
         self,
@@ -45,7 +45,7 @@ class GridOutputs(Outlets):
     ) -> None:
         """Take in `view`. If it has no points, the ground is no longer known to be free."""
         if frame.stamp < self._stamp - JUMP:
-            self._grid = CostGrid()
+            self.reset()
         grid, self._stamp = self._grid, frame.stamp
         header = Header(stamp=frame.header.stamp, frame_id=settings.odom_frame)
         if view.points is None or lens is None:

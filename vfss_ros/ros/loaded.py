@@ -1,7 +1,6 @@
 """All that lasts from configure to cleanup: the models, the ids and the topics."""
 
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 from rclpy.node import Node
 from std_msgs.msg import Header
@@ -12,6 +11,8 @@ from vfss_ros.ros.names import NameOutputs
 from vfss_ros.ros.outputs import Outputs
 from vfss_ros.ros.remote import RemoteTagger
 from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.ros.vocabulary_file import vocabulary_path
+from vfss_ros.runtime.engine import confine
 from vfss_ros.spatial.groups import ROUGH, Grouping
 from vfss_ros.vocabulary.store import load_vocabulary
 
@@ -21,10 +22,11 @@ class Loaded:
 
     def __init__(self, node: Node, settings: NodeSettings) -> None:
         self._node = node
-        self.file = (
-            Path(settings.vocabulary_file).expanduser() if settings.vocabulary_file else None
+        self.file = vocabulary_path(node, settings)
+        saved = (
+            load_vocabulary(self.file) if settings.vocabulary_file and self.file.exists() else None
         )
-        saved = load_vocabulary(self.file) if self.file and self.file.exists() else None
+        confine(settings.cores)
         cameras = settings.cameras or ("",)
         pipeline = Pipeline(settings)
         self.grouping = Grouping(pipeline.space, settings.groups_file)
@@ -33,12 +35,14 @@ class Loaded:
                 stack.enter_context(closing(RemoteTagger(node))) if settings.remote_tagger else None
             )
             self.stream = stack.enter_context(
-                pipeline.stream(live=True, cameras=cameras, tagger=remote)
+                pipeline.stream(
+                    live=True, cameras=cameras, tagger=remote, vocabulary_file=self.file
+                )
             )
             if remote:
                 stack.callback(remote.hang_up)  # Or the stream would wait for its answer.
             self.apply(settings)
-            self.names = stack.enter_context(closing(NameOutputs(node, self.file)))
+            self.names = stack.enter_context(closing(NameOutputs(node)))
             self.outputs = {
                 camera: stack.enter_context(closing(Outputs(node, camera, self.grouping)))
                 for camera in cameras
@@ -48,8 +52,8 @@ class Loaded:
                 self.announce()
             self.close = stack.pop_all().close
 
-    def apply(self, settings: NodeSettings) -> None:
-        """Take new values of the live parameters, or refuse them all."""
+    def check(self, settings: NodeSettings) -> None:
+        """Refuse parameters that name a group which there is not."""
         named = {
             "obstacle_groups": set(settings.obstacle_groups),
             "group_costs": settings.costs_by_group.keys() - {ROUGH},  # A groups file may drop it.
@@ -58,6 +62,10 @@ class Loaded:
             if unknown := groups - set(self.grouping.names):
                 known = ", ".join(self.grouping.names)
                 raise VfssError(f"{parameter}: {min(unknown)!r} is none of {known}")
+
+    def apply(self, settings: NodeSettings) -> None:
+        """Take new values of the live parameters, or refuse them all."""
+        self.check(settings)
         self.settings = self.stream.settings = settings
 
     def announce(self) -> None:

@@ -22,10 +22,13 @@ from vfss_ros.ros.memory import Sweeper
 from vfss_ros.ros.parameters import change_settings, declare_settings
 from vfss_ros.ros.questions import Questions
 from vfss_ros.ros.services import Services, run_elsewhere
+from vfss_ros.ros.settings import to_parameter_value
+from vfss_ros.ros.vocabulary_file import vocabulary_path
+from vfss_ros.vocabulary.store import Corrections, change_corrections, load_corrections
 
 
 class SegmentNode(LifecycleNode):
-    """Configuring loads the models and activating opens the cameras. Ids last until cleanup."""
+    """Configuring loads the models and activating opens the cameras."""
 
     def __init__(self) -> None:
         super().__init__("vfss")
@@ -64,11 +67,22 @@ class SegmentNode(LifecycleNode):
         self.on_cleanup()
         self._ready.set()
 
+    def set_corrections(self, corrections: Corrections) -> None:
+        """Set the parameters `pins` and `blocks`."""
+        lists = corrections._asdict().items()
+        changes = [Parameter(name, value=to_parameter_value(names)) for name, names in lists]
+        if not (result := self.set_parameters_atomically(changes)).successful:
+            raise VfssError(result.reason)
+
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
         """Load the models."""
         self.get_logger().info("loading the models; the very first time, this takes minutes")
         self._sweeper.sweep()
         try:
+            stored = load_corrections(path := vocabulary_path(self, self.settings))
+            if any(stored):
+                self.get_logger().info(f"pins {stored.pins} and blocks {stored.blocks} from {path}")
+                self.set_corrections(self.settings.corrections.plus(stored))
             self.loaded = Loaded(self, self.settings)
             self.loaded.apply(self.settings)  # They may have changed meanwhile.
         except Exception as error:  # noqa: BLE001 (rclpy would swallow it without a word)
@@ -136,9 +150,13 @@ class SegmentNode(LifecycleNode):
             loaded = self.loaded is not None or not self._ready.is_set()
             changed = change_settings(self.settings, parameters, loaded=loaded)
             if self.loaded is not None:
-                self.loaded.apply(changed)
+                self.loaded.check(changed)
+            path = vocabulary_path(self, changed)
+            change_corrections(path, self.settings.corrections, changed.corrections)
         except VfssError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        if self.loaded is not None:
+            self.loaded.apply(changed)
         self.settings = changed
         return SetParametersResult(successful=True)
 

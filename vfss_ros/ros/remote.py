@@ -36,7 +36,7 @@ class RemoteTagger:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._changed = threading.Condition()
+        self._changed, self._asking = threading.Condition(), threading.Lock()
         self._latest, self._heard, self._open = Tags(), -np.inf, True
         self._publisher = node.create_publisher(CompressedImage, f"~/{KEYFRAMES}", qos.RELIABLE)
         self._subscription = node.create_subscription(Tags, f"~/{TAGS}", self._hear, qos.RELIABLE)
@@ -46,13 +46,13 @@ class RemoteTagger:
         scale = min(1.0, LONGEST_SIDE / max(view.size_wh))
         size = [max(1, round(side * scale)) for side in view.size_wh]
         small = np.asarray(cv2.resize(view.image, size, interpolation=cv2.INTER_AREA), np.uint8)
-        header = Header(stamp=Clock().now().to_msg())  # Simulated time may stand still.
-        keyframe = rgb_to_jpeg(small, header, quality=JPEG_QUALITY)
         with self._changed:
             if not self._changed.wait_for(lambda: self._is_up() or not self._open, SILENCE):
                 raise self._link_down()
-        self._publisher.publish(keyframe)
-        answer = self._await_answer(header)
+        with self._asking:  # The other node keeps only the newest keyframe, and its last answer.
+            header = Header(stamp=Clock().now().to_msg())  # Simulated time may stand still.
+            self._publisher.publish(rgb_to_jpeg(small, header, quality=JPEG_QUALITY))
+            answer = self._await_answer(header)
         if answer.error:
             raise VfssError(f"the remote tagger failed: {answer.error[:500]}")
         return message_to_tags(answer)
@@ -61,7 +61,7 @@ class RemoteTagger:
         """End a wait for an answer."""
         with self._changed:
             self._open = False
-            self._changed.notify()
+            self._changed.notify_all()
 
     def close(self) -> None:
         """Withdraw the topics."""
@@ -85,7 +85,7 @@ class RemoteTagger:
     def _hear(self, message: Tags) -> None:
         with self._changed:
             self._latest, self._heard = message, time.monotonic()
-            self._changed.notify()
+            self._changed.notify_all()
 
     def _is_up(self) -> bool:
         return time.monotonic() - self._heard < SILENCE

@@ -1,6 +1,7 @@
 """The node seen from outside: its process, a camera to feed it, and a listener that times it."""
 
 import json
+import os
 import subprocess
 import time
 from collections import Counter
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
@@ -51,17 +53,22 @@ def ros_arguments(namespace: str, parameters: Mapping[str, Any]) -> list[str]:
 
 @contextmanager
 def node_process(*ros_args: str, log: IO[Any] | None = None) -> Iterator[subprocess.Popen[bytes]]:
-    """Run the installed node for the length of the block."""
+    """Run the installed node for the length of the block, apart from the user's ids and pins."""
     executable = f"{get_package_prefix('vfss_ros')}/lib/vfss_ros/segment_node"
-    process = subprocess.Popen([executable, "--ros-args", *ros_args], stdout=log, stderr=log)
-    try:
-        yield process
-    finally:
-        process.terminate()
+    with TemporaryDirectory() as home:
+        command, environment = (
+            [executable, "--ros-args", *ros_args],
+            os.environ | {"ROS_HOME": home},
+        )
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
         try:
-            process.wait(timeout=30)
+            yield process
         finally:
-            process.kill()
+            process.terminate()
+            try:
+                process.wait(timeout=30)
+            finally:
+                process.kill()
 
 
 @contextmanager

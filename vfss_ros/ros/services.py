@@ -11,12 +11,13 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from vfss_ros.errors import explain
+from vfss_ros.ros import qos
 from vfss_ros.streaming.worker import Job
 
 Answer = dict[str, Any]
 """The fields of a response, less `success`."""
 
-THREADS, MAX_WAITING = 2, 16
+THREADS = 2
 PATIENCE = 8.0  # seconds for which a request waits for the models. They seldom take longer.
 
 
@@ -27,10 +28,12 @@ class Services:
         self._node, self._ready = node, ready
         self._threads = ThreadPoolExecutor(THREADS, "service")
         self._group = ReentrantCallbackGroup()
-        self._waiting = 0
 
-    def add(self, kind: Any, name: str, answer: Callable[[Any], Answer], *, slow: bool) -> None:
-        """Offer `~/name`. Unless it is `slow`, `answer` runs on the node's own thread."""
+    def add(
+        self, kind: Any, name: str, answer: Callable[[Any], Answer], *, max_waiting: int = 0
+    ) -> None:
+        """Offer `~/name`. Unless requests may wait for it, `answer` runs on the node's thread."""
+        waiting = 0
 
         def respond(request: Any) -> Any:
             try:
@@ -39,18 +42,21 @@ class Services:
                 return kind.Response(success=False, message=explain(error))
 
         async def serve(request: Any, _: Any) -> Any:
+            nonlocal waiting
             if not await self.wait_until_ready():
                 return kind.Response(message="the node is loading its models: ask again")
-            if not slow:
+            if not max_waiting:
                 return respond(request)
-            if self._waiting >= MAX_WAITING:
-                return kind.Response(message=f"{MAX_WAITING} requests are waiting: ask again")
-            self._waiting += 1
+            if waiting >= max_waiting:
+                return kind.Response(message=f"{waiting} requests are waiting: ask again")
+            waiting += 1
             response = await self._in_thread(lambda: respond(request))
-            self._waiting -= 1
+            waiting -= 1
             return response
 
-        self._node.create_service(kind, f"~/{name}", serve, callback_group=self._group)
+        self._node.create_service(
+            kind, f"~/{name}", serve, qos_profile=qos.REQUESTS, callback_group=self._group
+        )
 
     async def wait_until_ready(self) -> bool:
         """Hold a request that comes while the models load, and return whether they have."""

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from vfss_ros.settings import MAX_CAMERAS, NameList, Settings, Texts
 from vfss_ros.spatial.planning import MAX_STEP
 from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.vocabulary.store import Corrections
 
 
 def _check_cameras(cameras: tuple[str, ...]) -> tuple[str, ...]:
@@ -44,8 +45,8 @@ class NodeSettings(Settings):
     vocabulary_file: str = Field(
         "",
         frozen=True,
-        description="A file that keeps the ids across restarts: read at start if it exists, and "
-        "written with every new name.",
+        description="The file that keeps ids, pins and blocks across restarts. Empty: one in "
+        "`~/.ros/vfss_ros` that is named after the node.",
     )
     groups_file: str = Field(
         "", frozen=True, description="A YAML file that changes the planner's groups."
@@ -90,6 +91,11 @@ class NodeSettings(Settings):
         frozen=True,
         description="Configure and activate at start. Turn it off under a lifecycle manager.",
     )
+
+    @property
+    def corrections(self) -> Corrections:
+        """`pins` and `blocks`."""
+        return Corrections(self.pins, self.blocks)
 
     @property
     def costs_by_group(self) -> dict[str, int]:

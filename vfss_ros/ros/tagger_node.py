@@ -18,6 +18,7 @@ from vfss_ros.ros.faults import Faults
 from vfss_ros.ros.parameters import declare_settings
 from vfss_ros.ros.remote import HEARTBEAT, KEYFRAMES, TAGS
 from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.runtime.engine import confine
 from vfss_ros.streaming.worker import Worker
 
 
@@ -34,6 +35,7 @@ class TaggerNode(Node):
 
     def start(self) -> None:
         """Load the tagger, and begin to answer."""
+        confine(self._settings.cores)
         # Keyframes come the right way up.
         self._pipeline = Pipeline(self._settings.model_copy(update={"rotation": "0"}))
         self._pipeline.tag(np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8))

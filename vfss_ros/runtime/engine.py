@@ -100,7 +100,10 @@ def available_cores() -> int:
 
 
 def confine(cores: int) -> None:
-    """Keep every thread of this process, and those to come, on its last `cores` cores."""
+    """Keep every thread of this process, and those to come, on its last `cores` cores.
+
+    0 keeps all. Only a program that owns its process may call this: the library never does.
+    """
     allowed = sorted(os.sched_getaffinity(0))[-cores:]
     for thread in Path("/proc/self/task").iterdir():
         with suppress(ProcessLookupError):

@@ -25,7 +25,7 @@ class Profile:
         tilings: SigLIP sees the image cut into n x n tiles, for each n.
         cells: the grid of DINOv2 patches, and of scores.
         tracker_size: the image that the tracker takes.
-        slots: one more than the names that a single mask can hold.
+        max_names: the names that a single mask can hold.
     """
 
     name: str
@@ -33,7 +33,12 @@ class Profile:
     tilings: tuple[int, ...]
     cells: tuple[int, int]
     tracker_size: tuple[int, int]
-    slots: int
+    max_names: int
+
+    @property
+    def slots(self) -> int:
+        """The channels of scores: what is new to a keyframe, each name, and what is not listed."""
+        return self.max_names + 2
 
     @property
     def places(self) -> tuple[int, int]:
@@ -44,7 +49,7 @@ class Profile:
 PROFILES = {
     profile.name: profile
     for profile in (
-        Profile("realtime", (448, 336), (1,), (32, 24), (320, 240), slots=32),
-        Profile("accurate", (672, 672), (1, 2, 3), (48, 48), (512, 512), slots=64),
+        Profile("realtime", (448, 336), (1,), (32, 24), (320, 240), max_names=46),
+        Profile("accurate", (672, 672), (1, 2, 3), (48, 48), (512, 512), max_names=126),
     )
 }

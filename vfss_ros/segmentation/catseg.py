@@ -97,7 +97,7 @@ class CatSegSegmenter:
         best, winners = maps.max(0)
         nearness = (maps / (best + 1e-30)).amax((1, 2))
         merit = winners.flatten().bincount(minlength=len(ids)) + nearness
-        chosen = merit.topk(min(len(ids), profile.slots - 1)).indices
+        chosen = merit.topk(min(len(ids), profile.max_names)).indices
         shares = F.adaptive_avg_pool2d(maps[chosen], profile.cells[::-1])
         shares = shares / shares.sum(0).clamp(min=1)
         margins = 1, profile.slots - 1 - len(chosen)
@@ -108,6 +108,7 @@ class CatSegSegmenter:
             grid=self._hold(F.pad(shares, (0, 0, 0, 0, *margins))[None]),
             ids=np.pad(ids[chosen.tolist()], margins),
             unnamed=1 - float(shares.sum(0).mean()),
+            overflow=len(winners.unique()) > len(chosen),
             decode=decode,
         )
 

@@ -9,7 +9,7 @@ from vfss_ros.runtime.vectors import Vectors, one_thread, softmax, unit
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query, Scores
 from vfss_ros.vocabulary.embedding import embed
-from vfss_ros.vocabulary.uses import understand
+from vfss_ros.vocabulary.phrases import Meaning
 
 _PRIOR = -1.0
 """The logit of what is asked for, however rare: that of a name of the middle rank."""
@@ -31,10 +31,10 @@ class PhraseFinder:
         self._space, self._engine, self._profile = kit.space, kit.engine, kit.profile
         self._rivals = kit.space.rivals
 
-    def prepare(self, phrase: str) -> Query:
-        """Return a query whose slot 1, with id 1, is the probability of `phrase`, or all zero."""
+    def prepare(self, meaning: Meaning) -> Query:
+        """Return a query whose slot 1, with id 1, is the probability of `meaning`, or all zero."""
         engine, (columns, rows), slots = self._engine, self._profile.cells, self._profile.slots
-        own, meant = self._interpret(phrase)
+        own, meant = self._interpret(meaning)
         vectors = np.concatenate([own, self._rivals.vectors[meant], self._rivals.vectors[~meant]])
         asked = len(own) + meant.sum()
         priors = np.concatenate([np.full(asked, _PRIOR, np.float32), self._rivals.priors[~meant]])
@@ -52,10 +52,9 @@ class PhraseFinder:
 
         return query
 
-    def _interpret(self, phrase: str) -> tuple[Vectors, NDArray[np.bool_]]:
-        """Return one vector for `phrase` or none, and for each rival whether it is meant."""
+    def _interpret(self, meaning: Meaning) -> tuple[Vectors, NDArray[np.bool_]]:
+        """Return one vector for `meaning` or none, and for each rival whether it is meant."""
         space, rivals = self._space, self._rivals
-        meaning = understand(phrase, space.everyday_name)
         if meaning.names:
             return rivals.vectors[:0], np.isin(rivals.names, list(meaning.names))
         # All texts share a direction, which hides how they differ.

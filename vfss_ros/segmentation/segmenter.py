@@ -18,14 +18,14 @@ class Request:
 
     Attributes:
         ids: the id of each name, of which there are at most `TABLE_ROWS`, and perhaps none.
-        from_lexicon: the lexicon tagger chose the names, and not a user or another tagger.
+        discovered: a tagger chose the names. Otherwise they are a list, and much may be missing.
         pins: those among them that an operator asked for.
         blocks: names that an operator says are not there.
         wording: richer text for them.
     """
 
     ids: Mapping[str, int]
-    from_lexicon: bool = False
+    discovered: bool = False
     pins: Collection[str] = ()
     blocks: Collection[str] = ()
     wording: Wording = field(default_factory=Wording)
@@ -36,9 +36,11 @@ class Scores:
     """The probabilities of the names that matter in one image, on the profile's grid of cells.
 
     Attributes:
-        grid: `(1, slots, rows, columns)`. Slot 0 is empty, and what no name fits is left out.
+        grid: `(1, slots, rows, columns)`. Slot 0 is empty. The last has no name, and is the
+            chance of the likeliest thing that is not listed, or 0.
         ids: the id of each slot, 0 for an unused one.
         unnamed: the share of the image that no name fits.
+        overflow: the image has more names than there are slots.
         state: whatever the segmenter wants to know at the next frame.
         decode: for a segmenter with a decoder of its own, in place of the painter. From the least
             confidence, it gives `(height, width)` bytes of any size: slots, and confidence.
@@ -47,6 +49,7 @@ class Scores:
     grid: Held
     ids: NDArray[np.uint16]
     unnamed: float
+    overflow: bool = False
     state: Held = None
     decode: Callable[[float], tuple[Held, Held]] | None = None
 

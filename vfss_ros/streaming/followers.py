@@ -68,7 +68,7 @@ class Rescorer:
         pictures = []
         for view, memory in zip(views, memories, strict=True):
             lookout = memory or Lookout(self._nothing, None)
-            scores = lookout.earlier = lookout.query(view, lookout.earlier)
+            scores = lookout.earlier = self._parts.score(view, lookout.query, lookout.earlier)
             pictures.append(self._parts.paint(view, scores, least)._replace(scores=scores))
         return pictures
 
@@ -118,7 +118,7 @@ class Tracker:
     def memorise(self, view: View, query: Query, picture: Picture, memory: Memory | None) -> Memory:
         """Score the keyframe, in favour of what was tracked to it, so that ties do not flicker."""
         engine, before = self._parts.engine, memory.source if memory else None
-        fresh = self._remember(view, query(view, before))
+        fresh = self._remember(view, self._parts.score(view, query, before))
         scores, tracked = engine.get(fresh.scores)[0], engine.get(picture.scores)
         steady = favour(scores, fresh.ids, tracked, picture.ids)
         return replace(fresh, scores=engine.put(steady[None]))
@@ -141,5 +141,6 @@ def favour(
     slots, past_slots = np.nonzero((ids[:, None] == past_ids) & (past_ids > 0))
     favoured = scores.astype(np.float32)
     favoured[:, slots] *= 1 + LOYALTY * past[:, past_slots]
+    favoured[:, -1] *= 1 + LOYALTY * past[:, -1]
     favoured *= scores.sum(1, keepdims=True) / (favoured.sum(1, keepdims=True) + 1e-9)
     return favoured

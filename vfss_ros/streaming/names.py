@@ -1,18 +1,18 @@
 """From what taggers see and operators ask for, to ids and a query."""
 
 import math
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from vfss_ros.parts import Parts
 from vfss_ros.runtime.profiles import TABLE_ROWS
 from vfss_ros.runtime.view import View
 from vfss_ros.segmentation.segmenter import Query, Request
 from vfss_ros.settings import Settings
-from vfss_ros.tagging.lexicon import LexiconTagger
 from vfss_ros.tagging.tagger import Tagger
-from vfss_ros.vocabulary.registry import Tag, Vocabulary
+from vfss_ros.vocabulary.registry import Tag
+from vfss_ros.vocabulary.shared import SharedVocabulary
 from vfss_ros.vocabulary.wording import Wording
 
 
@@ -33,12 +33,17 @@ class Sighting:
 class Names:
     """One vocabulary, for one still or for all the cameras of a stream. Any thread may call."""
 
-    def __init__(self, parts: Parts, listed: Sequence[str], tagger: Tagger | None = None) -> None:
-        self.vocabulary = Vocabulary()
+    def __init__(
+        self,
+        parts: Parts,
+        listed: Sequence[str],
+        tagger: Tagger | None = None,
+        file: Path | None = None,
+    ) -> None:
+        self.vocabulary = SharedVocabulary(file)
         self._parts, self._listed, self._segmenter = parts, listed, parts.segmenter
         self._tagger = None if listed else tagger or parts.tagger
         self._describer = parts.describer
-        self._lock = threading.Lock()
         self._prepared: tuple[Request, Query] | None = None
 
     def apart(self) -> "Names":
@@ -57,51 +62,34 @@ class Names:
         names = [tag.name for tag in self._wanted(tags, settings)]
         return Sighting(stamp, tags, self._describer.describe(view.image, names))
 
-    def look_for(self, sighting: Sighting, settings: Settings) -> Query:
-        """Take `sighting` into the vocabulary, and return a query for all that is active."""
+    def observe(self, sighting: Sighting, settings: Settings) -> Request:
+        """Take `sighting` into the vocabulary, and return a request for all that is active."""
         wanted = self._wanted(sighting.tags, settings)
         discovers = self._tagger is not None and settings.discover
-        with self._lock:
-            vocabulary = self.vocabulary
-            dropped = settings.blocks if discovers else [k.name for k in vocabulary.active]
-            self.vocabulary = vocabulary = vocabulary.deactivate(dropped).observe(
-                wanted, sighting.stamp, forget_after=settings.forget_after
-            )
+        dropped = settings.blocks if discovers else [k.name for k in self.vocabulary.current.active]
+        vocabulary = self.vocabulary.observe(
+            wanted, sighting.stamp, forget_after=settings.forget_after, dropped=dropped
+        )
         place = {tag.name: index for index, tag in enumerate(wanted)}
         ranked = sorted(
             vocabulary.active, key=lambda k: (place.get(k.name, math.inf), -k.last_seen)
         )
-        request = Request(
+        if len(ranked) > TABLE_ROWS:
+            self._parts.report_limit(f"only {TABLE_ROWS} names can be looked for at once")
+        return Request(
             ids={known.name: known.id for known in sorted(ranked[:TABLE_ROWS], key=lambda k: k.id)},
-            from_lexicon=discovers and isinstance(self._tagger, LexiconTagger),
+            discovered=discovers,
             pins=settings.pins,
             blocks=settings.blocks,
             wording=sighting.wording,
         )
+
+    def prepare(self, request: Request) -> Query:
+        """Return the segmenter's query for `request`. The last one is kept."""
         prepared = self._prepared
         if prepared is None or prepared[0] != request:
             prepared = self._prepared = request, self._segmenter.prepare(request)
         return prepared[1]
-
-    def register(self, names: Sequence[str], stamp: float) -> Vocabulary:
-        """Give ids to `names` without looking for them, and return the vocabulary."""
-        with self._lock:
-            known = {known.name for known in self.vocabulary.classes}
-            if new := [name for name in names if name not in known]:
-                grown = self.vocabulary.observe(map(Tag, new), stamp, forget_after=math.inf)
-                self.vocabulary = grown.deactivate(new)
-            return self.vocabulary
-
-    def reset(self) -> None:
-        """Stop looking for every name. Ids keep their meanings."""
-        with self._lock:
-            idle = self.vocabulary.deactivate([known.name for known in self.vocabulary.active])
-            self.vocabulary = replace(idle, revision=idle.revision + 1)
-
-    def adopt(self, other: Vocabulary) -> None:
-        """Take over the ids of `other`, unless that would change what one of ours means."""
-        with self._lock:
-            self.vocabulary = self.vocabulary.merge(other)
 
     def _wanted(self, tags: Sequence[Tag], settings: Settings) -> list[Tag]:
         """Return the listed names, the pins and then `tags`, less what is blocked."""

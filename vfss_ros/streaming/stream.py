@@ -1,30 +1,35 @@
 """The frames of one or more cameras, labelled with ids that last."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from vfss_ros.errors import VfssError, explain
 from vfss_ros.parts import Parts, Picture
-from vfss_ros.result import Segmentation, StreamStatus
+from vfss_ros.result import Location, Segmentation, StreamStatus
 from vfss_ros.runtime.engine import Image
 from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
-from vfss_ros.streaming.followers import Follower, Rescorer, Tracker
+from vfss_ros.streaming.followers import STALE, Follower, Rescorer, Tracker
+from vfss_ros.streaming.locating import locate
 from vfss_ros.streaming.names import Names, Sighting
 from vfss_ros.streaming.rotation import RotationFinder
 from vfss_ros.streaming.schedule import Schedule
-from vfss_ros.streaming.stills import locate, segment, upright_view
+from vfss_ros.streaming.stills import segment, upright_view
 from vfss_ros.streaming.watch import Watch
 from vfss_ros.streaming.worker import Job, Worker
 from vfss_ros.vocabulary.registry import Vocabulary
 
 RECENT = 1.5
 """Seconds for which a keyframe answers questions about a view that has changed since."""
+LIMIT_SHOWN = 10.0
+"""Seconds for which the status tells of a limit that was reached."""
 PAUSE = 0.25
 """Seconds without a frame, at least, after which a camera counts as slow."""
 
@@ -75,7 +80,7 @@ class Stream:
         self._cameras = {name: _Camera(name, RotationFinder(parts)) for name in cameras}
         self._tracks = parts.profile.name == "realtime"
         self._follower: Follower = Tracker(parts, len(cameras)) if self._tracks else Rescorer(parts)
-        self._live = live
+        self._live, self._resetting = live, threading.Lock()
         if live:
             start = partial(Worker, on_error=self._count_failure, on_start=parts.engine.give_way)
             self._keyframer = start("keyframer")  # At a lower priority, a busy computer starves it.
@@ -97,11 +102,12 @@ class Stream:
     @property
     def vocabulary(self) -> Vocabulary:
         """Every id given out so far."""
-        return self._names.vocabulary
+        return self._names.vocabulary.current
 
     @property
     def status(self) -> StreamStatus:
         """Counters and timings. Any thread may ask."""
+        limit, reached = self._parts.limit_reached
         return StreamStatus(
             profile=self._parts.kit.settings.profile,
             device=self._parts.engine.device,
@@ -110,6 +116,8 @@ class Stream:
             last_error=self._last_error,
             stage_seconds=self._seconds.copy(),
             troubles={name: camera.watch.trouble for name, camera in self._cameras.items()},
+            storage_error=self._names.vocabulary.storage_error,
+            limit_reached=limit if time.monotonic() - reached < LIMIT_SHOWN else "",
         )
 
     def hint(self, hints: Hints, camera: str = "") -> None:
@@ -158,27 +166,36 @@ class Stream:
         view = upright_view(self._parts, image, self.settings)
         still = segment(self._parts, self._names.apart(), view, self.settings)
         names = [known.name for known in still.vocabulary.classes]
-        return still.under(self._names.register(names, stamp))
+        return still.under(self._names.vocabulary.register(names, stamp))
 
-    def locate(self, phrase: str, image: Image, stamp: float, camera: str = "") -> Segmentation:
+    def locate(self, phrase: str, image: Image, stamp: float, camera: str = "") -> Location:
         """Mark `phrase` with id 1 in the newest frame of `camera`. Any thread may ask."""
         last = self._usable_keyframe(source := self._camera(camera))
         view = scored = self._view(image, source, last)
         if last and (abs(stamp - last.stamp) < RECENT or view.glance.resembles(last.view.glance)):
             scored = last.view
-        return locate(self._parts, phrase, view, partial(self._follower.ask, scored))
+        settings, ask = self._settings, partial(self._follower.ask, scored)
+        (picture,) = self._follower.paint([view], [last and last.memory], settings.min_confidence)
+        labels = self._parts.finish(view, picture, self.vocabulary)
+        up_to_date = scored is not view and picture.novelty <= STALE
+        return locate(self._parts, phrase, view, labels, settings, ask, up_to_date=up_to_date)
 
     def reset(self) -> None:
         """Forget what was seen, and look afresh. Ids keep their meanings."""
-        self._cameras = {
-            name: _Camera(name, RotationFinder(self._parts), old.hints, sighting=Sighting(0.0))
-            for name, old in self._cameras.items()
-        }
-        self._names.reset()
+        with self._resetting:
+            self._cameras = {
+                name: _Camera(name, RotationFinder(self._parts), old.hints, sighting=Sighting(0.0))
+                for name, old in self._cameras.items()
+            }
+            self._names.vocabulary.reset()
 
     def adopt(self, vocabulary: Vocabulary) -> None:
         """Take over the ids of a saved vocabulary. It is refused if one of them is in other use."""
-        self._names.adopt(vocabulary)
+        self._names.vocabulary.adopt(vocabulary)
+
+    def save(self, path: Path) -> Vocabulary:
+        """Write the vocabulary to `path`, and return what was written."""
+        return self._names.vocabulary.save(path)
 
     def close(self) -> None:
         """Let the work in hand finish, and end the threads."""
@@ -233,8 +250,8 @@ class Stream:
         if not busy and camera.schedule.claim(view.glance, picture.novelty, settings, now):
             if not self._live:
                 keyframe()
-                done = camera.keyframe
-                assert done is not None  # Only a live stream's tagger can be late.
+                if not (done := camera.keyframe):  # Another thread has reset the stream.
+                    return self._parts.blank(view, self.vocabulary)
                 view = done.view
                 (picture,) = self._follower.paint([view], [done.memory], settings.min_confidence)
             elif retry and (not source or outdated or picture.novelty >= settings.scene_change):
@@ -278,7 +295,13 @@ class Stream:
             else:
                 camera.sighting = self._names.sight(view, stamp, settings)
             if camera.sighting or settings.pins:
-                query = self._names.look_for(camera.sighting or Sighting(stamp), settings)
+                with self._resetting:
+                    if camera is not self._cameras[camera.name]:
+                        return  # It was seen before a reset.
+                    request = self._names.observe(
+                        camera.sighting or Sighting(stamp), self._settings
+                    )
+                query = self._names.prepare(request)
                 memory = last.memory if last and last.view.turns == view.turns else None
                 memory = self._follower.memorise(view, query, picture, memory)
                 camera.keyframe = _Keyframe(view, stamp, now, memory)

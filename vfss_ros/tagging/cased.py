@@ -12,7 +12,7 @@ from vfss_ros.runtime.vectors import Vectors, one_thread, softmax, unit
 from vfss_ros.runtime.view import View
 from vfss_ros.tagging.database import Database, is_term
 from vfss_ros.tagging.lexicon import NAME_COST, assign_names
-from vfss_ros.tagging.nouns import as_tag, find_nouns, noun_of
+from vfss_ros.vocabulary.nouns import as_tag, find_nouns, noun_of
 from vfss_ros.vocabulary.registry import Tag
 
 NEIGHBOURS = 10

@@ -15,9 +15,9 @@ from vfss_ros.runtime.files import read_text
 from vfss_ros.runtime.models import SIGLIP
 from vfss_ros.runtime.profiles import DIMENSIONS
 from vfss_ros.runtime.vectors import Vectors
-from vfss_ros.tagging.nouns import FUNCTION_WORDS, WORD
 from vfss_ros.vocabulary.embedding import embed, run_text_tower
 from vfss_ros.vocabulary.names import lower_case, visible
+from vfss_ros.vocabulary.nouns import FUNCTION_WORDS, WORD
 
 FORMAT = f"vfss database 1, {SIGLIP.repository}@{SIGLIP.commit}"
 MAX_FILE_BYTES = 16 * 2**20

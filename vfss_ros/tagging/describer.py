@@ -8,8 +8,8 @@ from vfss_ros.runtime.engine import Engine, Image
 from vfss_ros.runtime.memo import Memo
 from vfss_ros.settings import Settings
 from vfss_ros.tagging.language_model import language_model
-from vfss_ros.tagging.words import english
 from vfss_ros.vocabulary.wording import Wording
+from vfss_ros.vocabulary.words import english
 
 MAX_ADJECTIVES = 3
 MAX_REMEMBERED = 4096

@@ -3,7 +3,7 @@
 from vfss_ros.kit import Kit
 from vfss_ros.runtime.view import View
 from vfss_ros.tagging.language_model import language_model
-from vfss_ros.tagging.nouns import as_tag, find_nouns
+from vfss_ros.vocabulary.nouns import as_tag, find_nouns
 from vfss_ros.vocabulary.registry import Tag
 
 MAX_TAGS = 32

@@ -1,6 +1,7 @@
 """Read lexicon files: the names that can be found, and the everyday name that each belongs to."""
 
 import csv
+import difflib
 import functools
 import re
 from collections.abc import Iterator
@@ -15,6 +16,11 @@ DEFAULT_LEXICON = PACKAGE_DATA / "lexicon.csv"
 MAX_FILE_BYTES = 16 * 2**20
 RELATIONS = ("synonym", "kind", "part")
 RANKS = ("1", "2", "3")
+GROUPS = (
+    *("animal", "appliance", "clothing", "container", "electronics", "food", "furniture", "ground"),
+    *("hazard", "other", "overhead", "person", "plant", "sign", "sky", "structure", "terrain"),
+    *("textile", "tool", "vehicle", "water"),
+)
 DEFAULT_GROUP = "other"
 DEFAULT_RANK = 2
 
@@ -169,6 +175,19 @@ def _entry(columns: list[str], cells: list[str]) -> Entry:
     ):
         if value and value not in allowed:
             raise VfssError(f"{column} is one of {', '.join(allowed)}, not {value!r}")
+    if meant := _misspelt(row.get("group", DEFAULT_GROUP)):
+        raise VfssError(
+            f"there is no group {row['group']!r}: write {meant!r}, or give a group of your own a "
+            "name that is less like it"
+        )
     if "relation" in row and "parent" not in row:
         raise VfssError(f"{row['name']!r} is a {row['relation']}, but has no parent")
     return Entry(rank=int(rank or 0), **row)
+
+
+@functools.lru_cache
+def _misspelt(group: str) -> str:
+    """Return the shipped group that `group` is nearly, or ""."""
+    alike = difflib.get_close_matches(group, GROUPS, 1, cutoff=0.8)
+    swapped = [known for known in GROUPS if sorted(known) == sorted(group)]
+    return "" if group in GROUPS else next(iter(alike + swapped), "")

@@ -12,7 +12,7 @@ from vfss_ros.vocabulary.lexicon import DEFAULT_RANK, Entry
 _RANK_PRIORS = {1: 0.0, 2: -1.0, 3: -4.3}
 """Logits. Without them the many rare names crowd out the few common ones."""
 RIVAL_MARGIN = 3.0
-"""Logits that a built-in name gives away to a user's, so that `vehicle` does not lose to `car`."""
+"""Logits that a built-in name gives away to a user's lexicon, so that `tote` beats `box`."""
 _CLEAR = 0.65
 """The share of its family's probability that a finer name needs."""
 

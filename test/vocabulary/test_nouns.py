@@ -1,7 +1,7 @@
 import pytest
 
-from vfss_ros.tagging.nouns import as_tag, find_nouns
 from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, Entry, read_lexicon
+from vfss_ros.vocabulary.nouns import as_tag, find_nouns
 from vfss_ros.vocabulary.registry import Tag
 
 LEXICON = {entry.name: entry for entry in read_lexicon(DEFAULT_LEXICON)}.get

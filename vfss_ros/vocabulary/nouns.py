@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from vfss_ros.tagging.words import META_WORDS, english
 from vfss_ros.vocabulary.lexicon import Entry
 from vfss_ros.vocabulary.names import lower_case
 from vfss_ros.vocabulary.registry import Tag
+from vfss_ros.vocabulary.words import META_WORDS, english
 
 Lookup = Callable[[str], Entry | None]
 """As `NameSpace.entry`."""
