@@ -10,7 +10,7 @@
     # Where the networks run. `auto` takes CUDA if it works.
     device: "auto"  # auto, cpu, cuda
 
-    # Keep the whole process on this many CPU cores. 0 takes all.
+    # How many CPU cores to use. A node or a command stays on them. 0 takes all.
     cores: 0  # 0 to 1024
 
     # The degrees clockwise that set the camera's image upright. `auto` takes them from TF, or else
@@ -83,8 +83,8 @@
     # Send keyframes to a `tagger_node` for their names, in place of `tagger`.
     remote_tagger: false  # true, false
 
-    # A file that keeps the ids across restarts: read at start if it exists, and written with every
-    # new name.
+    # The file that keeps ids, pins and blocks across restarts. Empty: one in `~/.ros/vfss_ros` that
+    # is named after the node.
     vocabulary_file: ""  # a string
 
     # A YAML file that changes the planner's groups.

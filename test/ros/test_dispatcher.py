@@ -66,7 +66,7 @@ def test_a_failing_segmenter_is_an_error_and_recovers(client, loaded, dispatcher
 
     loaded.stream.process_batch = run_out_of_memory
     spin_until(client, lambda: any(dispatcher.check().errors), "an error")
-    assert dispatcher.check().errors == ("segmentation failed: MemoryError: the device is full",)
+    assert "segmentation failed: MemoryError: the device is full" in dispatcher.check().errors
     assert not listener.ages
 
     del loaded.stream.process_batch

@@ -41,7 +41,8 @@ def test_a_captured_graph_answers_as_plain_torch_does(cuda, graph):
     for photo in (data.chelsea(), data.coffee()):
         expected = answer(reference, plain, graph, photo)
         error = answer(cuda, captured, graph, photo) - expected
-        assert np.linalg.norm(error) <= 0.02 * np.linalg.norm(expected)
+        rounding = np.sqrt(error.size) * (graph.factory == "ground.GroundScorer")  # It gives bytes.
+        assert np.linalg.norm(error) <= 0.02 * np.linalg.norm(expected) + rounding
 
 
 @pytest.mark.parametrize("profile", ["realtime", "accurate"])

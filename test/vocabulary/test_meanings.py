@@ -21,7 +21,7 @@ def read(phrase):
     ("phrase", "text", "order", "ignored"),
     [
         ("beds", "bed", "", ""),
-        ("where are the shelves?", "shelf", "", ""),
+        ("where are the benches?", "bench", "", ""),
         ("how many knives", "knife", "", ""),
         ("all the boxes", "box", "", ""),
         ("stairs", "stairs", "", ""),

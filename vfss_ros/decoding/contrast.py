@@ -30,7 +30,7 @@ class Contrast:
         self._window = window
         levels = np.subtract(rgb, window[0], dtype=np.float32)
         levels *= LEVELS / float(np.ptp(window))
-        return levels.clip(0, LEVELS - 1, out=levels).astype(np.uint8)
+        return np.asarray(levels.clip(0, LEVELS - 1, out=levels), np.uint8)
 
 
 def _choose_window(low: int, high: int, *, is_colour: bool) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ _MUST_BE_VIDEO = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".web
 
 def expand(given: Path) -> tuple[list[Path], list[Path]]:
     """Return the inputs in a folder, or else `given`, and the files that were passed over."""
-    inputs, others = {}, []
+    inputs, others = dict[Path, None](), []
     origins, bags = cache(read_origin), cache(lambda folder: set(bag_files(folder)))
     for path in list_files(given):
         if is_result(path, origins):

@@ -20,7 +20,7 @@ def vocabulary_path(node: Node, settings: NodeSettings) -> Path:
     if settings.classes:  # Each list gets the ids 1, 2, ..., so it needs a file of its own.
         name += f".classes-{zlib.crc32(chr(10).join(settings.classes).encode()):08x}"
     home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser().absolute()
-    return home / "vfss_ros" / node.get_namespace().lstrip("/") / f"{name}.json"
+    return Path(home, "vfss_ros", node.get_namespace().lstrip("/"), f"{name}.json")
 
 
 def set_aside_if_different(path: Path, vocabulary: Vocabulary) -> None:

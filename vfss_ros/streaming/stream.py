@@ -28,6 +28,8 @@ from vfss_ros.vocabulary.registry import Vocabulary
 
 RECENT = 1.5
 """Seconds for which a keyframe answers questions about a view that has changed since."""
+CUT = 0.5
+"""The share of a view that is new, from which its tracked labels answer no question."""
 LIMIT_SHOWN = 10.0
 """Seconds for which the status tells of a limit that was reached."""
 PAUSE = 0.25
@@ -177,6 +179,8 @@ class Stream:
         settings, ask = self._settings, partial(self._follower.ask, scored)
         (picture,) = self._follower.paint([view], [last and last.memory], settings.min_confidence)
         labels = self._parts.finish(view, picture, self.vocabulary)
+        if picture.novelty > CUT:
+            labels = self._parts.blank(view, self.vocabulary)
         up_to_date = scored is not view and picture.novelty <= STALE
         return locate(self._parts, phrase, view, labels, settings, ask, up_to_date=up_to_date)
 

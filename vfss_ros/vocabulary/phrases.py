@@ -97,13 +97,13 @@ def _describe(text: str, lexicon: Lookup) -> Meaning:
         return Meaning(singular, noun=singular)
     if names := names_for_noun(text):
         return Meaning(text, names, vague=True)
-    if singular:
+    subject = _CLAUSE.sub("", text)
+    last = subject.rpartition(" ")[2]
+    is_category = bool(names_for_noun(last)) and not lexicon(noun_of(last, lexicon))
+    if entry or (singular and not is_category):
         return Meaning(singular, noun=singular)
     words = re.findall(WORD, text)
     if not _VAGUE.isdisjoint(words[:1]):
         return Meaning(text, names_for_use(words), vague=True)
-    subject = _CLAUSE.sub("", text)
-    last = subject.rpartition(" ")[2]
-    is_category = bool(names_for_noun(last)) and not lexicon(noun_of(last, lexicon))
     nouns = find_nouns(subject, lexicon) or find_nouns(text, lexicon) or [""]
     return Meaning(text, vague=is_category, noun=nouns[-1])
