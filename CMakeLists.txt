@@ -17,8 +17,11 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
 # clash with them. The sources go into the same folder.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_dir}/${PROJECT_NAME}
-  PATTERN __pycache__ EXCLUDE
+  PATTERN __pycache__ EXCLUDE PATTERN *.msg EXCLUDE
 )
+# The sources have only links to these, for writing bags.
+file(GLOB definitions msg/*.msg scripts/wheels/vision_msgs/msg/*.msg)
+install(FILES ${definitions} DESTINATION ${python_dir}/${PROJECT_NAME}/data/msg)
 install(PROGRAMS scripts/segment_node scripts/tagger_node DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 

@@ -2,14 +2,21 @@ RUN := scripts/run
 ISOLATED := $(RUN) scripts/isolated
 PEERS := .venv/peers
 
-.PHONY: demo test lint bounds models docs peers benchmark
+QUICK := $(addprefix test/,evaluation images recordings spatial streaming vocabulary \
+  cli/test_main.py cli/test_segment.py lexicon/test_entries.py lexicon/test_nouns.py \
+  lexicon/test_phrases.py test_decoding.py test_docs.py test_files.py test_overlay.py test_plugins.py)
+
+.PHONY: demo test quick lint bounds models docs peers benchmark
 
 demo: models  # Play a sample through the node, print the names and save an overlay.
-	$(ISOLATED) python -m vfss_ros.ros.demo out/demo.jpg
+	$(ISOLATED) python -m vfss_ros.ros.testing.demo out/demo.jpg
 
 test: models  # ARGS go to pytest. The tests have no network, so their models are fetched first.
 	$(RUN) python scripts/fetch_test_models.py
-	$(ISOLATED) pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(ISOLATED) pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+quick:  # The tests that need no model and start no node, in under a minute.
+	$(ISOLATED) pytest --numprocesses 2 -m "not models" $(QUICK) $(ARGS)
 
 benchmark: models  # ARGS go to `vfss benchmark`. The peers take part once `make peers` has run.
 	$(ISOLATED) vfss benchmark --out out $(addprefix --peers=,$(wildcard $(PEERS)/bin/python)) $(ARGS)

@@ -17,10 +17,12 @@
     # from the picture. Masks are always as the image came.
     rotation: "auto"  # auto, 0, 90, 180, 270
 
-    # What finds the names. `auto` is `lexicon`, or `ram` in the profile `paper`.
+    # What finds the names: one of these, or a plugin. `auto` is `lexicon`, or `ram` in the profile
+    # `paper`.
     tagger: "auto"  # auto, lexicon, ram, cased, vlm
 
-    # What places the names. `auto` is `dense`, or `catseg` in the profile `paper`.
+    # What places the names: one of these, or a plugin. `auto` is `dense`, or `catseg` in the
+    # profile `paper`.
     segmenter: "auto"  # auto, dense, catseg
 
     # What `vlm_model` adds to the names for the segmenter.

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from wordfreq import zipf_frequency
 
-from vfss_ros.runtime.files import PACKAGE_DATA
-from vfss_ros.vocabulary.synsets import WordNet
+from vfss_ros.files import PACKAGE_DATA
+from vfss_ros.lexicon.wordnet import WordNet
 
 THINGS = (
     "artifact.n.01 animal.n.01 plant.n.02 fungus.n.01 natural_object.n.01 food.n.01 food.n.02 "
@@ -47,7 +47,7 @@ class Roles:
             self._uses[word][position[0]] += int(count)
 
     def of(self, word: str) -> list[str]:
-        """Return the roles of `word`, as `vfss_ros.vocabulary.words` explains them."""
+        """Return the roles of `word`, as `vfss_ros.lexicon.words` explains them."""
         roles = ["adjective"] * (word.isalpha() and self._describes(word))
         zipf = zipf_frequency(word, "en")
         kind = self._kind(word) if zipf >= MIN_THING_ZIPF else ""

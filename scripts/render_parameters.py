@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from vfss_ros.ros.settings import allowed_values, parameter_schemas, to_parameter_value
+from vfss_ros.ros.settings import NodeSettings, allowed_values, to_parameter_value
 
 ROOT = Path(__file__).resolve().parents[1]
 TABLE_HEAD = "| Parameter | Default | Values | Live | Meaning |\n|---|---|---|---|---|\n"
@@ -20,7 +20,7 @@ FILE_HEAD = """\
 
 def render() -> dict[Path, str]:
     """Return what each file should hold."""
-    schemas = parameter_schemas()
+    schemas = NodeSettings.schemas()
     rows = "".join(_to_row(name, schema) for name, schema in schemas.items())
     entries = "\n".join(_to_entry(name, schema) for name, schema in schemas.items())
     manual = ROOT / "docs" / "node.md"

@@ -1,3 +1,4 @@
+import functools
 import os
 from pathlib import Path
 
@@ -7,16 +8,18 @@ from hypothesis import settings
 # Generated messages accept a field of the wrong type unless this is set when they are imported.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
+# The nodes of tests that run side by side must not hear each other.
+os.environ["ROS_DOMAIN_ID"] = str(60 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Nodes would hear each other, so all tests that start one take turns in a single process."""
     for item in items:
-        talks = item.path.parent.name in ("ros", "benchmark")
-        item.add_marker(pytest.mark.xdist_group("dds" if talks else "library"))
+        if "engine" in item.fixturenames:
+            item.add_marker(pytest.mark.models)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,15 +39,41 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def pipeline():
+def pipeline(engine):
     """The default models on the CPU."""
     from vfss_ros.pipeline import Pipeline, Settings
 
-    return Pipeline(Settings(device="cpu"))
+    return Pipeline(Settings(device="cpu"), engine=engine)
 
 
 @pytest.fixture(scope="session")
 def engine():
-    from vfss_ros.runtime.engine import open_engine
+    """The CPU's engine. It loads each network once, since that takes seconds."""
+    from vfss_ros.engines.devices import open_engine
 
-    return open_engine("cpu")
+    engine = open_engine("cpu")
+    load = functools.cache(functools.partial(engine.load, threads=2))
+    engine.load = lambda graph, **_: load(graph)
+    return engine
+
+
+@pytest.fixture
+def _shared_engine(engine, monkeypatch):
+    """Pipelines that would open an engine of their own take the loaded one."""
+    monkeypatch.setattr("vfss_ros.pipeline.open_engine", lambda _: engine)
+
+
+@pytest.fixture
+def install_plugin(tmp_path, monkeypatch):
+    """Installs a package whose `code` has a class `Tagger` or `Segmenter`, for children too."""
+
+    def install(kind, name, code):
+        (info := tmp_path / f"{name}_plugin-1.0.dist-info").mkdir()
+        (info / "METADATA").write_text(f"Name: {name}_plugin\nVersion: 1.0\n")
+        entry = f"[vfss_ros.{kind}s]\n{name} = {name}_plugin:{kind.title()}\n"
+        (info / "entry_points.txt").write_text(entry)
+        (tmp_path / f"{name}_plugin.py").write_text(code)
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+    return install

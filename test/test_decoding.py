@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 
 from vfss_ros.decoding import ALIASES, LAYOUTS, image_to_array, message_to_depth, message_to_rgb
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.images import array_to_image, rgb_to_jpeg
+from vfss_ros.ros.conversions.images import array_to_image, rgb_to_jpeg
 
 ORANGE = (200, 100, 30)
 Y, U, V = 121, 82, 175  # the same colour in BT.601

@@ -15,7 +15,7 @@ import yaml
 from vfss_ros.ros.settings import NodeSettings
 
 ROOT = Path(__file__).parents[1]
-MANUAL = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+MANUAL = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 COMMANDS = re.findall(r"ros2 launch vfss_ros segment.launch.py (.*)", MANUAL.replace("\\\n", ""))
 
 

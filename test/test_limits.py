@@ -15,9 +15,9 @@ import numpy as np, psutil
 from vfss_ros import decoding
 from vfss_ros.errors import VfssError
 from vfss_ros.recordings.photos import read_image
-from vfss_ros.runtime.view import check_image
+from vfss_ros.images.arrays import check_image
 from vfss_ros.settings import Settings
-from vfss_ros.vocabulary.lexicon import read_lexicon
+from vfss_ros.lexicon.entries import read_lexicon
 from vfss_ros.vocabulary.store import load_vocabulary
 
 cap = psutil.Process().memory_info().vms + (200 << 20)

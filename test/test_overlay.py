@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from vfss_ros.overlay import OverlayPainter, draw_overlay
 from vfss_ros.result import Segmentation
-from vfss_ros.vocabulary.names import name_to_rgb
+from vfss_ros.vocabulary.colours import name_to_rgb
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
 

@@ -15,7 +15,8 @@ PACKAGE = [
 
 
 def test_a_wheel_from_the_source_distribution_holds_every_file(tmp_path):
-    shutil.copytree(ROOT / "vfss_ros", tmp_path / "vfss_ros")
+    for name in ("vfss_ros", "msg", "scripts"):
+        shutil.copytree(ROOT / name, tmp_path / name, symlinks=True)
     for name in ("MANIFEST.in", "package.xml", "pyproject.toml", "setup.py", "LICENSE", "NOTICE"):
         shutil.copy(ROOT / name, tmp_path)
     for command in (
@@ -25,6 +26,8 @@ def test_a_wheel_from_the_source_distribution_holds_every_file(tmp_path):
         subprocess.run(f"'{sys.executable}' {command}", shell=True, cwd=tmp_path, check=True)
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
         held = {name for name in wheel.namelist() if name.startswith("vfss_ros/")}
+        linked = wheel.read("vfss_ros/data/msg/DiscoveredClass.msg")
+    assert linked == (ROOT / "msg/DiscoveredClass.msg").read_bytes()
     assert held == {str(path.relative_to(ROOT)) for path in PACKAGE}
 
 
@@ -34,7 +37,7 @@ def test_the_sources_parse_as_python_3_10():
     assert len(trees) > 100
 
 
-def test_the_setuptools_that_an_old_pip_lets_in_is_refused_with_the_cure(tmp_path):
+def test_the_setuptools_that_an_old_pip_lets_in_is_refused_with_the_fix(tmp_path):
     (tmp_path / "setuptools.py").write_text("__version__ = '59.6.0'")
     variables = os.environ | {"PYTHONPATH": str(tmp_path)}
     command = [sys.executable, ROOT / "setup.py", "egg_info"]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from vfss_ros.result import Segmentation
-from vfss_ros.vocabulary.names import Colour
+from vfss_ros.vocabulary.colours import Colour
 from vfss_ros.vocabulary.registry import NamedClass
 
 FONT = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
@@ -30,7 +30,6 @@ class OverlayPainter:
     """Draws the frames of a stream. A label keeps its place until its region moves away."""
 
     def __init__(self) -> None:
-        """Start with no label placed."""
         self._places: dict[str, Cell] = {}
 
     def draw(self, image: NDArray[np.uint8], segmentation: Segmentation) -> NDArray[np.uint8]:

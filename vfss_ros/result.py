@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.phrases import Meaning
+from vfss_ros.lexicon.phrases import Meaning
 from vfss_ros.vocabulary.registry import NamedClass, Vocabulary
 
 

@@ -15,12 +15,11 @@ from pydantic import (
 )
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.names import clean_name, visible
+from vfss_ros.plugins import BUILT_IN, find_plugin
+from vfss_ros.vocabulary.spelling import clean_name, visible
 
 MAX_CLASSES, MAX_CAMERAS = 1023, 16
 
-Profile = Literal["auto", "realtime", "accurate", "paper"]
-Device = Literal["auto", "cpu", "cuda"]
 Rotation = Literal["auto", "0", "90", "180", "270"]
 
 
@@ -48,118 +47,91 @@ NameList = Annotated[Texts, AfterValidator(_clean_names)]
 class Settings(BaseModel):
     """How the pipeline runs. Fields that are not `frozen` may change while a stream runs."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, validate_assignment=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, validate_assignment=True, use_attribute_docstrings=True
+    )
 
-    profile: Profile = Field(
-        "auto",
-        frozen=True,
-        description="`accurate` runs the full model on every frame. `realtime` runs a lighter one "
-        "on keyframes and tracks between them. `paper` is RAM++ and CAT-Seg, for a GPU. `auto` is "
-        "`realtime` for a stream on a CPU, and `accurate` otherwise.",
+    profile: Literal["auto", "realtime", "accurate", "paper"] = Field("auto", frozen=True)
+    """`accurate` runs the full model on every frame. `realtime` runs a lighter one on keyframes and
+    tracks between them. `paper` is RAM++ and CAT-Seg, for a GPU. `auto` is `realtime` for a stream
+    on a CPU, and `accurate` otherwise."""
+    device: Literal["auto", "cpu", "cuda"] = Field("auto", frozen=True)
+    """Where the networks run. `auto` takes CUDA if it works."""
+    cores: int = Field(0, ge=0, le=1024, frozen=True)
+    """How many CPU cores to use. A node or a command stays on them. 0 takes all."""
+    rotation: Annotated[Rotation, BeforeValidator(_degrees)] = Field("auto", frozen=True)
+    """The degrees clockwise that set the camera's image upright. `auto` takes them from TF, or else
+    from the picture. Masks are always as the image came."""
+    tagger: str = Field(
+        "auto", frozen=True, json_schema_extra={"enum": ["auto", *BUILT_IN["tagger"]]}
     )
-    device: Device = Field(
-        "auto", frozen=True, description="Where the networks run. `auto` takes CUDA if it works."
+    """What finds the names: one of these, or a plugin. `auto` is `lexicon`, or `ram` in the profile
+    `paper`."""
+    segmenter: str = Field(
+        "auto", frozen=True, json_schema_extra={"enum": ["auto", *BUILT_IN["segmenter"]]}
     )
-    cores: int = Field(
-        0,
-        ge=0,
-        le=1024,
-        frozen=True,
-        description="How many CPU cores to use. A node or a command stays on them. 0 takes all.",
-    )
-    rotation: Annotated[Rotation, BeforeValidator(_degrees)] = Field(
-        "auto",
-        frozen=True,
-        description="The degrees clockwise that set the camera's image upright. `auto` takes them "
-        "from TF, or else from the picture. Masks are always as the image came.",
-    )
-    tagger: Literal["auto", "lexicon", "ram", "cased", "vlm"] = Field(
-        "auto",
-        frozen=True,
-        description="What finds the names. `auto` is `lexicon`, or `ram` in the profile `paper`.",
-    )
-    segmenter: Literal["auto", "dense", "catseg"] = Field(
-        "auto",
-        frozen=True,
-        description="What places the names. `auto` is `dense`, or `catseg` in the profile `paper`.",
-    )
+    """What places the names: one of these, or a plugin. `auto` is `dense`, or `catseg` in the
+    profile `paper`."""
     text: Literal["plain", "caption", "class_adjectives", "instance_adjectives"] = Field(
-        "plain", frozen=True, description="What `vlm_model` adds to the names for the segmenter."
+        "plain", frozen=True
     )
-    catseg_model: str = Field(
-        "",
-        frozen=True,
-        description="A CAT-Seg checkpoint, by path or hub name. Empty: the official ViT-B/16 in "
-        "the profile `paper`, and otherwise the shipped one for the default backbone.",
-    )
-    ram_model: str = Field(
-        "",
-        frozen=True,
-        description="A RAM++ checkpoint, by path or hub name. Empty: the official one.",
-    )
-    cased_database: str = Field(
-        "", frozen=True, description="A file from `vfss database`. Empty: the lexicon's words."
-    )
-    vlm_model: str = Field(
-        "HuggingFaceTB/SmolVLM-256M-Instruct",
-        frozen=True,
-        description="An image-text-to-text model of transformers, by folder or hub name.",
-    )
-    vlm_seconds: float = Field(
-        20.0, ge=0.1, le=600.0, frozen=True, description="When an answer of it is cut short."
-    )
-    classes: NameList = Field(
-        (),
-        max_length=MAX_CLASSES,
-        frozen=True,
-        description="A fixed list of names, which get the ids 1, 2, ... Empty: discover names.",
-    )
-    discover: bool = Field(
-        default=True, description="Run the tagger. Without it, only `pins` are looked for."
-    )
-    pins: NameList = Field(
-        (), max_length=MAX_CLASSES, description="Names that are always looked for."
-    )
-    blocks: NameList = Field(
-        (), max_length=MAX_CLASSES, description="Names that are never used, even if pinned."
-    )
-    lexicon: str = Field(
-        "", frozen=True, description="A file of names to discover, in place of the built-in ones."
-    )
-    extra_names: str = Field(
-        "", frozen=True, description="A file of names to discover as well as the lexicon's."
-    )
-    tag_rate: float = Field(
-        2.0,
-        ge=0.01,
-        le=30.0,
-        description="Keyframes a second while the view moves. A known view is tagged less often.",
-    )
-    scene_change: float = Field(
-        0.25,
-        ge=0.0,
-        le=1.0,
-        description="The share of the view that must be new to start a keyframe ahead of time.",
-    )
-    forget_after: float = Field(
-        10.0, ge=0.0, le=86400.0, description="Seconds for which a name stays active, unseen."
-    )
-    max_label_delay: float = Field(
-        2.5,
-        ge=0.1,
-        le=600.0,
-        description="Seconds by which a moving view's labels may be older than 1 / `tag_rate`. "
-        "After that, no ground is traversable.",
-    )
-    min_confidence: float = Field(
-        0.1, ge=0.0, le=1.0, description="Pixels below this confidence are unlabelled (0)."
-    )
+    """What `vlm_model` adds to the names for the segmenter."""
+    catseg_model: str = Field("", frozen=True)
+    """A CAT-Seg checkpoint, by path or hub name. Empty: the official ViT-B/16 in the profile
+    `paper`, and otherwise the shipped one for the default backbone."""
+    ram_model: str = Field("", frozen=True)
+    """A RAM++ checkpoint, by path or hub name. Empty: the official one."""
+    cased_database: str = Field("", frozen=True)
+    """A file from `vfss database`. Empty: the lexicon's words."""
+    vlm_model: str = Field("HuggingFaceTB/SmolVLM-256M-Instruct", frozen=True)
+    """An image-text-to-text model of transformers, by folder or hub name."""
+    vlm_seconds: float = Field(20.0, ge=0.1, le=600.0, frozen=True)
+    """When an answer of it is cut short."""
+    classes: NameList = Field((), max_length=MAX_CLASSES, frozen=True)
+    """A fixed list of names, which get the ids 1, 2, ... Empty: discover names."""
+    discover: bool = True
+    """Run the tagger. Without it, only `pins` are looked for."""
+    pins: NameList = Field((), max_length=MAX_CLASSES)
+    """Names that are always looked for."""
+    blocks: NameList = Field((), max_length=MAX_CLASSES)
+    """Names that are never used, even if pinned."""
+    lexicon: str = Field("", frozen=True)
+    """A file of names to discover, in place of the built-in ones."""
+    extra_names: str = Field("", frozen=True)
+    """A file of names to discover as well as the lexicon's."""
+    tag_rate: float = Field(2.0, ge=0.01, le=30.0)
+    """Keyframes a second while the view moves. A known view is tagged less often."""
+    scene_change: float = Field(0.25, ge=0.0, le=1.0)
+    """The share of the view that must be new to start a keyframe ahead of time."""
+    forget_after: float = Field(10.0, ge=0.0, le=86400.0)
+    """Seconds for which a name stays active, unseen."""
+    max_label_delay: float = Field(2.5, ge=0.1, le=600.0)
+    """Seconds by which a moving view's labels may be older than 1 / `tag_rate`. After that, no
+    ground is traversable."""
+    min_confidence: float = Field(0.1, ge=0.0, le=1.0)
+    """Pixels below this confidence are unlabelled (0)."""
 
     @field_validator("*", mode="before")
     @classmethod
     def _take_any_letter_case(cls, given: Any, info: ValidationInfo) -> Any:
         is_choice = get_origin(cls.model_fields[info.field_name or ""].annotation) is Literal
         return given.strip().lower() if is_choice and isinstance(given, str) else given
+
+    @field_validator("tagger", "segmenter")
+    @classmethod
+    def _check_plugin(cls, given: str, info: ValidationInfo) -> str:
+        if (name := given.strip().lower()) != "auto":
+            find_plugin(info.field_name or "", name)
+        return name
+
+    @classmethod
+    def schemas(cls) -> dict[str, dict[str, Any]]:
+        """Return each setting's JSON schema, with `frozen` added and its text on one line."""
+        schemas: dict[str, dict[str, Any]] = cls.model_json_schema()["properties"]
+        for name, schema in schemas.items():
+            schema["description"] = " ".join(schema["description"].split())
+            schema["frozen"] = bool(cls.model_fields[name].frozen)
+        return schemas
 
     @property
     def chosen_tagger(self) -> str:

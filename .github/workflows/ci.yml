@@ -25,7 +25,7 @@ jobs:
           path: |
             ~/.cache/huggingface/hub
             ~/.cache/vfss_ros
-          key: models-${{ hashFiles('vfss_ros/networks/*.py', 'vfss_ros/data/*.safetensors', 'vfss_ros/runtime/*.py') }}
+          key: models-${{ hashFiles('vfss_ros/networks/*.py', 'vfss_ros/data/*.safetensors', 'vfss_ros/engines/*.py', 'vfss_ros/profiles.py') }}
           restore-keys: models-
       - name: Let the tests make network namespaces, which Ubuntu keeps for root
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

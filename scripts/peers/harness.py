@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from vfss_ros.benchmark.clock import WARM_UP, Figures, camera, time_calls
-from vfss_ros.runtime.files import atomic_path
-from vfss_ros.runtime.quiet_openvino import openvino
+from vfss_ros.benchmark.timing import WARM_UP, Figures, camera, time_calls
+from vfss_ros.engines.quiet_openvino import openvino
+from vfss_ros.files import atomic_path
 
 FOOTAGE, SECONDS, EXPORTS = Path(sys.argv[1]), float(sys.argv[2]), Path(sys.argv[3]).absolute()
 EXPORTS.mkdir(parents=True, exist_ok=True)
@@ -63,13 +63,13 @@ def _save(model: Any, examples: list[Any], folder: Path, *, transformer: bool) -
 
 def _time(path: Path, frames: Any, preprocess: Preprocess) -> Figures:
     compiled = openvino.Core().compile_model(path, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
-    request, shots = compiled.create_infer_request(), camera(frames, paced=False)
+    request, feed = compiled.create_infer_request(), camera(frames, paced=False)
 
     def step(frame: Any, _: float) -> None:
         request.infer(preprocess(frame), share_inputs=True, share_outputs=True)
 
-    time_calls(step, shots, WARM_UP / 2)
-    return time_calls(step, shots, SECONDS / 2) | {
+    time_calls(step, feed, WARM_UP / 2)
+    return time_calls(step, feed, SECONDS / 2) | {
         "precision": compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name(),
         "outputs": [list(output.shape) for output in request.output_tensors],
     }

@@ -60,10 +60,10 @@ def test_a_cap_that_does_not_hold_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("case", "cure"), [("node-idle", "--skip 'node-*'"), ("peer-yoloe", "make peers")]
+    ("case", "fix"), [("node-idle", "--skip 'node-*'"), ("peer-yoloe", "make peers")]
 )
-def test_a_case_that_cannot_run_is_refused_with_the_cure(benchmark, monkeypatch, case, cure):
+def test_a_case_that_cannot_run_is_refused_with_the_fix(benchmark, monkeypatch, case, fix):
     monkeypatch.setitem(sys.modules, "rclpy", None)
     code, result, _, error = benchmark("--cases", case)
     assert (code, result) == (1, False)
-    assert cure in error
+    assert fix in error

@@ -5,7 +5,7 @@ import numpy as np
 
 from vfss_ros.benchmark import naming, report
 from vfss_ros.benchmark.agreement import same_name
-from vfss_ros.benchmark.clock import camera
+from vfss_ros.benchmark.timing import camera
 from vfss_ros.result import Segmentation
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
@@ -26,10 +26,10 @@ def test_a_name_counts_only_on_the_thing(monkeypatch):
             process=lambda frame, _: labelled(1 + frame[..., 0], "cup", "cat"),
             status=SimpleNamespace(checked=lambda: None),
         )
-        shots = camera([np.zeros((480, 640, 3), np.uint8)], paced=False)
-        return naming.wait_for_name(stream, shots, name, np.uint8(1))
+        feed = camera([np.zeros((480, 640, 3), np.uint8)], paced=False)
+        return naming.wait_for_name(stream, feed, name, np.uint8(1))
 
-    monkeypatch.setattr(naming, "PATIENCE", 0.05)
+    monkeypatch.setattr(naming, "TIMEOUT", 0.05)
     assert wait("cat") < wait("cup") == math.inf
 
 

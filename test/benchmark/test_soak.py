@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from vfss_ros.benchmark.rounds import WARM_UP, Round, drift
+from vfss_ros.benchmark.soak.rounds import WARM_UP, Round, drift
 from vfss_ros.errors import VfssError
 
 

@@ -42,5 +42,6 @@ def vfss(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def channel_pipeline(monkeypatch):
-    monkeypatch.setattr("vfss_ros.pipeline.Pipeline", ChannelPipeline)
+    monkeypatch.setattr("vfss_ros.cli.segment.Pipeline", ChannelPipeline)
+    monkeypatch.setattr("vfss_ros.cli.evaluate.Pipeline", ChannelPipeline)
     return ChannelPipeline

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from vfss_ros.tagging.database import Database
+from vfss_ros.tagging.cased_database import Database
 
 
 def test_a_database_is_written_and_later_replaced(vfss):

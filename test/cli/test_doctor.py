@@ -5,10 +5,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from vfss_ros.runtime.checksums import seal
-from vfss_ros.runtime.checkup import check_torch
-from vfss_ros.runtime.models import DINO, SIGLIP
-from vfss_ros.runtime.receipts import write_receipt
+from vfss_ros.installation_checks import check_torch
+from vfss_ros.model_store.checksums import write_checksum
+from vfss_ros.model_store.receipts import write_receipt
+from vfss_ros.model_store.sources import DINO, SIGLIP
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def cache(tmp_path, monkeypatch):
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(path.name)
-        seal(path)
+        write_checksum(path)
     write_receipt("profile paper", "", paths)
     return tmp_path
 
@@ -64,7 +64,7 @@ def test_a_sound_machine_has_no_fault(vfss):
         ("vision_msgs", "", "ros", "rosdep install"),
     ],
 )
-def test_a_broken_library_is_a_fault_with_a_cure(vfss, broken, module, text, check, message):
+def test_a_broken_library_is_a_fault_with_a_fix(vfss, broken, module, text, check, message):
     broken(module, text)
     code, out, _ = vfss("doctor", "--only", check)
     assert code == 1
@@ -72,7 +72,7 @@ def test_a_broken_library_is_a_fault_with_a_cure(vfss, broken, module, text, che
     assert [line.split()[0] for line in out.splitlines()[-2:]] == ["fault", "->"]
 
 
-def test_a_middleware_that_is_not_installed_is_a_fault_with_a_cure(vfss, monkeypatch):
+def test_a_middleware_that_is_not_installed_is_a_fault_with_a_fix(vfss, monkeypatch):
     monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_absent_cpp")
     code, out, _ = vfss("doctor", "--only", "dds")
     assert code == 1
@@ -111,4 +111,4 @@ def test_a_torch_that_was_built_for_another_numpy_is_a_fault(monkeypatch):
     )
     *_, finding = check_torch()
     assert finding.level == "fault"
-    assert "pip install 'numpy<2'" in finding.cure
+    assert "pip install 'numpy<2'" in finding.fix

@@ -17,7 +17,9 @@ from skimage import data
 
 from vfss_ros.cli import prepare
 from vfss_ros.cli.main import main
-from vfss_ros.runtime.export import KEYFRAME_ENCODER, exported
+from vfss_ros.engines.export import KEYFRAME_ENCODER, exported
+from vfss_ros.model_store.cache import find
+from vfss_ros.model_store.sources import ModelSource
 
 OPTIONS = ("--profile", "realtime", "--cameras", "2", "--classes", "cat,tartan blanket")
 VFSS = ("-m", "vfss_ros.cli.main")
@@ -85,7 +87,7 @@ def test_the_folder_has_no_link_and_no_path_of_this_machine(folder):
 
 @pytest.mark.parametrize(("machine", "int8"), [("x86_64", True), ("aarch64", False)])
 def test_each_processor_finds_its_own_encoder_in_the_folder(folder, monkeypatch, machine, int8):
-    from vfss_ros.runtime.cpu import CpuEngine
+    from vfss_ros.engines.cpu import CpuEngine
 
     monkeypatch.setenv("VFSS_CACHE", str(folder))
     monkeypatch.setattr("platform.machine", lambda: machine)
@@ -124,12 +126,13 @@ def test_the_node_calls_no_address_but_those_of_dds(robot, folder):
 import os
 os.environ.update(ROS_DOMAIN_ID="88", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
 from skimage.data import chelsea
-from vfss_ros.ros import console, rig
-with rig.client_node("camera") as client, rig.node_process("-p", "device:=cpu") as process:
-    listener = rig.Listener(client, ["mask"])
-    rig.Player(client, "image", rig.camera_frames([chelsea()]), rate=5)
-    rig.await_node(client, process, lambda: listener.ages, "a mask")
-    print(console.Console(client, "/vfss").ask("locate", phrase="rusty hatch").message)
+from vfss_ros.ros.testing.player import camera_frames
+from vfss_ros.ros.testing.running_node import start_node
+with start_node("camera", device="cpu") as node:
+    listener = node.listen(["mask"])
+    node.play(camera_frames([chelsea()]), {}, rate=5)
+    node.wait_for(lambda: listener.ages, "a mask")
+    print(node.call("locate", phrase="rusty hatch").message)
 """
     done, calls = robot(folder, "-c", code)
     assert done.stdout == "not in view\n", done.stderr
@@ -164,27 +167,25 @@ def test_a_profile_that_the_folder_lacks_gives_one_message(robot, folder):
     assert "accurate-1 is missing and cannot be written" in done.stderr
 
 
-def test_only_a_new_request_or_a_lost_file_is_rehearsed_again(tmp_path, monkeypatch):
-    from vfss_ros.runtime import models, store
+def test_only_a_new_request_or_a_lost_file_is_run_again(tmp_path, monkeypatch):
+    def run_everything(*_):
+        runs.append(weights.touch())
+        find("", [weights.name], Path)
 
-    def rehearse(*_):
-        rehearsals.append(weights.touch())
-        store.find("", [weights.name], Path)
-
-    rehearsals, weights, names = [], tmp_path / "weights", tmp_path / "names.txt"
+    runs, weights, names = [], tmp_path / "weights", tmp_path / "names.txt"
     monkeypatch.setenv("VFSS_CACHE", str(tmp_path))
-    monkeypatch.setattr(models.Model, "folder", lambda _: None)
-    monkeypatch.setattr(prepare, "_rehearse", rehearse)
-    monkeypatch.setattr("vfss_ros.runtime.export.exported", Mock())
+    monkeypatch.setattr(ModelSource, "folder", lambda _: None)
+    monkeypatch.setattr(prepare, "_run_everything", run_everything)
+    monkeypatch.setattr("vfss_ros.cli.prepare.exported", Mock())
 
-    def rehearses(*options):
-        rehearsals.clear()
+    def runs_again(*options):
+        runs.clear()
         assert main(["prepare", "--extra-names", str(names), *options]) == 0
-        return bool(rehearsals)
+        return bool(runs)
 
     names.write_text("gizmo")
-    assert [rehearses(), rehearses(), rehearses("--cameras", "3")] == [True, False, True]
+    assert [runs_again(), runs_again(), runs_again("--cameras", "3")] == [True, False, True]
     weights.unlink()
-    assert [rehearses(), rehearses()] == [True, False]
+    assert [runs_again(), runs_again()] == [True, False]
     os.utime(names, (0, 0))
-    assert [rehearses(), rehearses(), rehearses("--to", str(tmp_path))] == [True, False, True]
+    assert [runs_again(), runs_again(), runs_again("--to", str(tmp_path))] == [True, False, True]

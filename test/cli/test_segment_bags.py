@@ -144,7 +144,7 @@ def test_ros_itself_reads_what_is_written(vfss, topic):
     from ament_index_python import get_package_share_path
     from rclpy.serialization import deserialize_message
 
-    from vfss_ros.ros.outputs import TOPICS
+    from vfss_ros.ros.outputs.camera import TOPICS
 
     record("run", "mcap")
     vfss("segment", "run", "--out", "out")

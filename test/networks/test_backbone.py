@@ -23,5 +23,5 @@ def test_pooling_is_siglip_s_own_head_on_one_token(backbone):
 def test_stored_positions_give_dino_s_own_tokens(backbone):
     columns, rows = backbone.profile.cells
     batch = torch.rand(1, 3, 14 * rows, 14 * columns, generator=torch.Generator().manual_seed(0))
-    expected = backbone.dino(backbone.standardise(batch)).last_hidden_state[0, 1:]
-    torch.testing.assert_close(backbone._dino_tokens(batch), expected, atol=1e-3, rtol=1e-3)
+    expected = backbone.dino.model(backbone.dino.standardise(batch)).last_hidden_state[0]
+    torch.testing.assert_close(backbone.dino(batch), expected, atol=1e-3, rtol=1e-3)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rclpy.clock import Clock
 
 from vfss_ros.errors import VfssError
-from vfss_ros.recordings.clock import Clock
 from vfss_ros.recordings.video_writer import write_video
 from vfss_ros.recordings.videos import is_video, read_video
 

@@ -12,8 +12,10 @@ from rclpy.parameter import Parameter
 from skimage.data import stereo_motorcycle
 from std_msgs.msg import Header
 
-from vfss_ros.ros.images import array_to_image
-from vfss_ros.ros.rig import Listener, Player, client_node, node_process, spin_until
+from vfss_ros.ros.conversions.images import array_to_image
+from vfss_ros.ros.testing.listener import Listener
+from vfss_ros.ros.testing.player import Player
+from vfss_ros.ros.testing.process import client_node, node_process, spin_until
 
 
 class Remote:

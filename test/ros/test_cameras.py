@@ -4,15 +4,17 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
+from sensor_msgs.msg import Image
 from skimage.data import chelsea
 from std_msgs.msg import Header
 from vfss_ros.srv import Locate
 
 from vfss_ros.decoding import image_to_array
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.images import array_to_image
-from vfss_ros.ros.rig import Player
+from vfss_ros.ros import qos
+from vfss_ros.ros.conversions.images import array_to_image
 from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.ros.testing.player import Player
 
 
 def test_cameras_share_their_names_and_none_holds_up_another(remote_node, frame):
@@ -24,7 +26,7 @@ def test_cameras_share_their_names_and_none_holds_up_another(remote_node, frame)
         names = vfss.listen("classes")
         flood = Player(vfss.client, f"{robot}/front/image", [frame, broken], rate=200)
         vfss.cleanups.callback(flood.close)
-        vfss.play(cat, topic=f"{robot}/rear/image")
+        slow = vfss.play(cat, topic=f"{robot}/rear/image")
 
         def largest(listener):
             if len(listener.ages) < 5 or not names.latest:
@@ -39,6 +41,17 @@ def test_cameras_share_their_names_and_none_holds_up_another(remote_node, frame)
         assert [each.latest["mask"].header.frame_id for each in (front, rear)] == ["lens", "tail"]
         values = vfss.wait_for_status("bad frame from front")
         assert values["rear/bad_frames"] == "0"
+
+        slow.close()
+        camera = vfss.client.create_publisher(Image, f"{robot}/rear/image", qos.RELIABLE)
+        vfss.cleanups.callback(vfss.client.destroy_publisher, camera)
+        vfss.wait(camera.get_subscription_count, "the rear camera to be read")
+        vfss.wait_for_status("")  # The node has seen that it is the same kind of camera.
+        before = len(front.ages)
+        for cat.header.stamp.sec in range(1, 21):  # Each is sent once, and none may be left out.
+            camera.publish(cat)
+            vfss.wait(lambda: rear.latest["mask"].header == cat.header, "a mask for this frame")
+        assert len(front.ages) - before >= 3  # Half of its frames are broken.
 
         assert vfss.call(Locate, "locate", phrase="cat", camera="rear").found
         assert not vfss.call(Locate, "locate", phrase="cat", camera="front").found

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from vfss_ros.decoding import image_to_array
-from vfss_ros.ros.clouds import cloud_to_array
-from vfss_ros.ros.rig import camera_frames, depth_frames, info_frames
+from vfss_ros.ros.conversions.clouds import cloud_to_array
+from vfss_ros.ros.testing.player import camera_frames, depth_frames, info_frames
 from vfss_ros.spatial.lens import Lens
 
 MILLIMETRES = np.tile(np.arange(2000, 2370, dtype=np.uint16), (250, 1))

@@ -12,16 +12,18 @@ from skimage.data import chelsea
 from vfss_ros.decoding import image_to_array
 from vfss_ros.ros import qos
 from vfss_ros.ros.dispatcher import Dispatcher
-from vfss_ros.ros.loaded import Loaded
-from vfss_ros.ros.rig import Listener, Player, camera_frames, spin_for, spin_until
+from vfss_ros.ros.resources import NodeResources
 from vfss_ros.ros.settings import NodeSettings
+from vfss_ros.ros.testing.listener import Listener
+from vfss_ros.ros.testing.player import Player, camera_frames
+from vfss_ros.ros.testing.process import spin_for, spin_until
 from vfss_ros.tagging.lexicon import LexiconTagger
 
 
 @pytest.fixture
-def loaded(client):
-    with closing(Loaded(client, NodeSettings())) as loaded:
-        yield loaded
+def resources(client, _shared_engine):
+    with closing(NodeResources(client, NodeSettings())) as resources:
+        yield resources
 
 
 @pytest.fixture
@@ -31,9 +33,9 @@ def listener(client):
 
 
 @pytest.fixture
-def dispatcher(client, loaded, frame):
+def dispatcher(client, resources, frame):
     with (
-        closing(Dispatcher(client, loaded)) as dispatcher,
+        closing(Dispatcher(client, resources)) as dispatcher,
         closing(Player(client, "image", [frame], rate=10)),
     ):
         yield dispatcher
@@ -60,29 +62,29 @@ def test_an_id_is_named_before_a_mask_uses_it(client, listener, monkeypatch):
             assert 0 < np.max(image_to_array(message)) <= min(classes, labels)
 
 
-def test_a_failing_segmenter_is_an_error_and_recovers(client, loaded, dispatcher, listener):
+def test_a_failing_segmenter_is_an_error_and_recovers(client, resources, dispatcher, listener):
     def run_out_of_memory(*_):
         raise MemoryError("the device is full")
 
-    loaded.stream.process_batch = run_out_of_memory
+    resources.stream.submit = run_out_of_memory
     spin_until(client, lambda: any(dispatcher.check().errors), "an error")
     assert "segmentation failed: MemoryError: the device is full" in dispatcher.check().errors
     assert not listener.ages
 
-    del loaded.stream.process_batch
+    del resources.stream.submit
     spin_until(client, lambda: listener.ages, "a mask")
     assert dispatcher.check().values["bad_frames"] == 0
 
 
 def test_a_failing_tagger_is_a_warning_and_masks_keep_the_old_names(
-    client, loaded, dispatcher, listener, monkeypatch
+    client, resources, dispatcher, listener, monkeypatch
 ):
     def run_out_of_memory(*_):
         raise MemoryError("the device is full")
 
     spin_until(client, lambda: listener.ages, "a mask")
     monkeypatch.setattr(LexiconTagger, "tag", run_out_of_memory)
-    loaded.apply(loaded.settings)  # It ends the tagger's rest.
+    resources.apply(resources.settings)  # It ends the tagger's rest.
     warning = "tagging failed, so the old names stay: MemoryError: the device is full"
     spin_until(client, lambda: warning in dispatcher.check().warnings, "a warning")
     listener.latest.clear()
@@ -91,16 +93,15 @@ def test_a_failing_tagger_is_a_warning_and_masks_keep_the_old_names(
 
 
 def test_a_model_that_is_slower_than_the_camera_skips_to_the_newest_frame(
-    client, loaded, dispatcher, listener
+    client, resources, dispatcher, listener
 ):
     stamps, release = [], Event()
 
     def stall(frames, _):
         stamps.extend(stamp for _, stamp in frames.values())
         release.wait(60)
-        return {}
 
-    loaded.stream.process_batch = stall
+    resources.stream.submit = stall
     spin_until(client, lambda: stamps, "the model to stall")
     before = dispatcher.check().values["frames"]
     spin_until(client, lambda: dispatcher.check().values["frames"] > before + 10, "ten more frames")
@@ -111,10 +112,10 @@ def test_a_model_that_is_slower_than_the_camera_skips_to_the_newest_frame(
 
 
 def test_each_frame_of_a_slow_camera_gets_one_mask_with_its_own_names(
-    client, loaded, listener, garage
+    client, resources, listener, garage
 ):
     camera = client.create_publisher(Image, "image", qos.RELIABLE)
-    with closing(Dispatcher(client, loaded)):
+    with closing(Dispatcher(client, resources)):
         spin_until(client, camera.get_subscription_count, "the camera to be read")
         spin_for(client, 0.5)
         scenes = {"cat": chelsea(), "motorcycle": garage}
@@ -122,8 +123,8 @@ def test_each_frame_of_a_slow_camera_gets_one_mask_with_its_own_names(
             camera.publish(*camera_frames([image]))
             spin_until(client, lambda count=count: len(listener.ages) == count, "its mask")
             mask = image_to_array(listener.latest["mask"])
-            ids = [known.id for known in loaded.stream.vocabulary.classes if known.name == name]
+            ids = [known.id for known in resources.stream.vocabulary.classes if known.name == name]
             assert np.isin(mask, ids).mean() > 0.2
-            spin_for(client, 0.5 + 2 * loaded.stream.status.stage_seconds["keyframe"])
+            spin_for(client, 0.5 + 2 * resources.stream.status.stage_seconds["keyframe"])
             assert len(listener.ages) == count
     client.destroy_publisher(camera)

@@ -11,7 +11,8 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from vfss_ros.srv import Locate
 
-from vfss_ros.ros.images import array_to_image
+from vfss_ros.decoding import image_to_array
+from vfss_ros.ros.conversions.images import array_to_image
 
 
 @pytest.mark.parametrize(
@@ -82,19 +83,36 @@ def test_a_manager_can_correct_it_and_load_it_again(remote_node, frame):
         assert vfss.state() == "finalized"
 
 
-def test_masks_flow_while_a_language_model_thinks_and_it_does_not_hold_up_the_exit(
-    remote_node, frame, garage
+STUCK_TAGGER = """
+import itertools, threading
+from vfss_ros.vocabulary.registry import Tag
+
+class Tagger:
+    slow = True
+
+    def __init__(self, models):
+        self.calls = itertools.count()
+
+    def tag(self, view):
+        if next(self.calls):
+            print("the tagger is stuck", flush=True)
+            threading.Event().wait()
+        return [Tag("motorcycle")]
+"""
+
+
+def test_masks_flow_while_a_slow_tagger_runs_and_it_does_not_hold_up_the_exit(
+    remote_node, install_plugin, frame, garage
 ):
+    install_plugin("tagger", "stuck", STUCK_TAGGER)
     mirrored = array_to_image(garage[:, ::-1], "rgb8", frame.header)
-    with remote_node("tagger:=vlm") as vfss:
+    with remote_node("tagger:=stuck") as vfss:
         listener = vfss.listen("mask", "classes")
         vfss.play(*[frame] * 5, *[mirrored] * 5)
-        vfss.next_mask(listener)
-        assert "motorcycle" in {found.name for found in listener.latest["classes"].classes}
-        before = vfss.wait_for_status("")
-        masks, after = len(listener.ages), vfss.wait_for_status("")
-        assert len(listener.ages) > masks
-        assert int(after["keyframe_errors"]) == 0 < float(before["tagger_ms"])
+        vfss.wait(lambda: "the tagger is stuck" in vfss.log.read_text(), "its second call")
+        for _ in range(3):
+            assert image_to_array(vfss.next_mask(listener)).any()
+        assert [found.name for found in listener.latest["classes"].classes] == ["motorcycle"]
         vfss.process.terminate()
         assert vfss.process.wait(30) == 0
     assert "Traceback" not in vfss.log.read_text()

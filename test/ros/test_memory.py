@@ -3,7 +3,7 @@ import subprocess
 import sys
 import weakref
 
-from vfss_ros.ros.memory import Sweeper
+from vfss_ros.ros.memory import MemoryTrimmer
 
 
 class Cycle:
@@ -14,17 +14,17 @@ class Cycle:
 def test_what_is_retired_goes_even_if_it_was_still_held_at_first(request):
     gc.disable()
     request.addfinalizer(gc.enable)
-    sweeper, models = Sweeper(), Cycle()
+    trimmer, models = MemoryTrimmer(), Cycle()
     watched = weakref.ref(models)
-    sweeper.retire(models)
-    sweeper.sweep()
+    trimmer.retire(models)
+    trimmer.trim()
     del models
     assert watched() is not None
-    sweeper.sweep()
+    trimmer.trim()
     assert watched() is None
 
 
-def test_a_large_buffer_is_reused_until_a_sweep_gives_it_back():
+def test_a_large_buffer_is_reused_until_a_trim_gives_it_back():
     code = """
 import resource
 import numpy as np
@@ -37,7 +37,7 @@ for _ in range(2):
     np.ones(100 << 20, np.uint8)
     faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
 assert faults[1] < faults[0] / 100, faults
-memory.Sweeper().sweep()
+memory.MemoryTrimmer().trim()
 assert psutil.Process().memory_info().rss - resident < 10 << 20
 assert "THP_enabled:\\t0" in open("/proc/self/status").read()
 """

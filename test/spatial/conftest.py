@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from vfss_ros.result import Segmentation
+from vfss_ros.spatial.ground.plane import GroundPlane
 from vfss_ros.spatial.groups import Grouping
 from vfss_ros.spatial.lens import Lens
-from vfss_ros.spatial.plane import GroundPlane
 from vfss_ros.spatial.planning import planner_view
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 

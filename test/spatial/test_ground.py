@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vfss_ros.spatial.floor import FloorTracker
+from vfss_ros.spatial.ground.floor import FloorTracker
 
 MOUNTS = [
     pytest.param({"camera": 1.0, "pitch": 25}, id="tall"),

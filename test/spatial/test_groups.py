@@ -4,18 +4,18 @@ from pathlib import Path
 import pytest
 
 from vfss_ros.errors import VfssError
+from vfss_ros.lexicon.embedding import embed
+from vfss_ros.lexicon.entries import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.lexicon.space import EmbeddingSpace
 from vfss_ros.spatial.groups import Grouping
-from vfss_ros.vocabulary.embedding import embed
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
-from vfss_ros.vocabulary.space import NameSpace
 
 GROUPS = ("unknown", "traversable", "rough", "obstacle", "living", "hazard", "overhead")
 
 
 @pytest.fixture(scope="module")
 def space():
-    return NameSpace(read_lexicon(DEFAULT_LEXICON), engine=None)
+    return EmbeddingSpace(read_lexicon(DEFAULT_LEXICON), engine=None)
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def no_text_tower(monkeypatch):
         vectors[[prompt == "gibberish" for prompt in prompts]] *= -1
         return vectors
 
-    monkeypatch.setattr("vfss_ros.vocabulary.space.embed", embed_last_words)
+    monkeypatch.setattr("vfss_ros.lexicon.space.embed", embed_last_words)
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_a_users_lexicon_can_bar_a_name_but_not_free_it(space, tmp_path, row, na
     path = tmp_path / "names.csv"
     path.write_text(f"name,parent,group\n{row}\n")
     entries = [e for e in read_lexicon(DEFAULT_LEXICON, path) if e.name in (name, "floor", "dog")]
-    assert Grouping(NameSpace(entries, None, space)).group_of(name) == group
+    assert Grouping(EmbeddingSpace(entries, None, space)).group_of(name) == group
 
 
 def test_a_fine_name_can_bar_its_region_but_not_free_it(load):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from vfss_ros.lexicon.phrases import Meaning
 from vfss_ros.result import Location
 from vfss_ros.spatial.locations import describe_location
-from vfss_ros.vocabulary.phrases import Meaning
 from vfss_ros.vocabulary.registry import Tag, Vocabulary
 
 LAMP = Vocabulary().observe([Tag("lamp")], 0, forget_after=0)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from vfss_ros.errors import VfssError
-from vfss_ros.spatial.plane import GroundPlane
+from vfss_ros.spatial.ground.plane import GroundPlane
 from vfss_ros.spatial.transforms import LateTransformError, TransformTree, transform_points
 
 OPTICAL = Rotation.from_quat([-0.5, 0.5, -0.5, 0.5])

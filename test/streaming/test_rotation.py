@@ -4,7 +4,7 @@ from skimage import data
 
 from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Settings
-from vfss_ros.streaming.stream import Hints
+from vfss_ros.streaming.camera import Hints
 
 GARAGE = data.stereo_motorcycle()[0][:480, :640]
 

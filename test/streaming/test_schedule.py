@@ -1,6 +1,6 @@
 import numpy as np
 
-from vfss_ros.runtime.glance import Glance
+from vfss_ros.images.thumbnail import Thumbnail
 from vfss_ros.settings import Settings
 from vfss_ros.streaming.schedule import Schedule
 
@@ -8,7 +8,7 @@ from vfss_ros.streaming.schedule import Schedule
 def keyframe_times(frame_at, novelty=0.0, seconds=12, **settings):
     schedule, settings = Schedule(), Settings(**{"tag_rate": 1, **settings})
     times = np.arange(8 * seconds) / 8
-    return [t for t in times if schedule.claim(Glance(frame_at(t)), novelty, settings, t)]
+    return [t for t in times if schedule.claim(Thumbnail(frame_at(t)), novelty, settings, t)]
 
 
 def still(t):
@@ -40,12 +40,12 @@ def test_a_new_scene_does_not_wait():
 
 def test_time_may_jump_back():
     schedule = Schedule()
-    assert schedule.claim(Glance(still(0)), 0, Settings(), 1000)
-    assert schedule.claim(Glance(still(0)), 0, Settings(), 0)
+    assert schedule.claim(Thumbnail(still(0)), 0, Settings(), 1000)
+    assert schedule.claim(Thumbnail(still(0)), 0, Settings(), 0)
 
 
 def test_a_failed_keyframe_is_tried_again_after_one_period():
     schedule, settings = Schedule(), Settings(tag_rate=1)
-    schedule.claim(Glance(still(0)), 0, settings, 0)
-    schedule.wake()
-    assert [schedule.claim(Glance(still(0)), 0, settings, t) for t in (0.5, 1)] == [False, True]
+    schedule.claim(Thumbnail(still(0)), 0, settings, 0)
+    schedule.forget_view()
+    assert [schedule.claim(Thumbnail(still(0)), 0, settings, t) for t in (0.5, 1)] == [False, True]

@@ -11,9 +11,9 @@ from skimage import data
 
 from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline, Settings
-from vfss_ros.runtime.view import View
-from vfss_ros.streaming.stream import Hints
+from vfss_ros.streaming.camera import Hints
 from vfss_ros.tagging.lexicon import LexiconTagger
+from vfss_ros.view import View
 from vfss_ros.vocabulary.registry import Tag
 
 CAT = cv2.resize(data.chelsea(), (640, 480))
@@ -104,22 +104,45 @@ def test_frames_go_on_while_the_tagger_is_stuck_and_after_it_fails(pipeline, mon
         until(stream, GARAGE, lambda result: named(result, "motorcycle").any())
 
 
-def test_only_a_slow_cameras_new_scene_waits_for_its_keyframe(pipeline, monkeypatch):
-    def give(image, pause):
-        monkeypatch.setattr("vfss_ros.streaming.stream.PAUSE", pause)
-        return stream.process_batch({"": (image, 0.0)}, {"": ready.set})[""]
+@pytest.fixture
+def slow_camera(pipeline, monkeypatch):
+    """A live stream whose tagger waits to be released, and the results that `submit` gives."""
+    released, results = threading.Event(), SimpleQueue()
+    tagger = SimpleNamespace(slow=False, tag=lambda _: released.wait(60) and [Tag("cat")])
+    with pipeline.stream(live=True, tagger=tagger) as stream:
 
-    ready = threading.Event()
-    with pipeline.stream(live=True) as stream:
-        assert give(CAT, pause=0) is None
-        assert ready.wait(60)
-        assert named(stream.process(CAT, 0.0), "cat").mean() > 0.7
-        time.sleep(0.25)
-        assert (give(GARAGE, pause=600).mask == 0).mean() > 0.5
+        def submit(image, pause):
+            monkeypatch.setattr("vfss_ros.streaming.stream.PAUSE", pause)
+            stream.submit({"": (image, 0.0)}, lambda _, result: results.put(result))
+
+        yield SimpleNamespace(stream=stream, submit=submit, release=released.set, results=results)
+        released.set()
+
+
+def test_only_a_slow_cameras_new_scene_waits_for_its_keyframe(slow_camera):
+    slow_camera.submit(buffer := CAT.copy(), pause=0)
+    buffer[:] = 0
+    assert slow_camera.results.empty()
+    slow_camera.release()
+    assert named(slow_camera.results.get(timeout=60), "cat").mean() > 0.7
+    time.sleep(0.25)
+    slow_camera.submit(GARAGE, pause=600)
+    assert (slow_camera.results.get_nowait().mask == 0).mean() > 0.5
+
+
+@pytest.mark.parametrize("reason", ["a later frame", "cancel"])
+def test_a_frame_that_waits_is_dropped_for(slow_camera, reason):
+    slow_camera.submit(CAT, pause=0)
+    slow_camera.stream.cancel() if reason == "cancel" else slow_camera.submit(CAT, pause=600)
+    slow_camera.release()
+    while not slow_camera.stream.status.keyframes:
+        time.sleep(0.01)
+    slow_camera.stream.close()
+    assert slow_camera.results.empty()
 
 
 class SlowTagger:
-    """Says what the test puts in its mouth, once it has."""
+    """Gives the names that the test has queued, once there are some."""
 
     slow = True
 
@@ -130,7 +153,7 @@ class SlowTagger:
         return [Tag(name) for name in self.answers.get(timeout=60)]
 
 
-def test_keyframes_go_on_with_the_last_names_while_a_slow_tagger_thinks(pipeline):
+def test_keyframes_go_on_with_the_last_names_while_a_slow_tagger_runs(pipeline):
     tagger = SlowTagger()
     with pipeline.stream(live=True, tagger=tagger) as stream:
         stream.settings = Settings(forget_after=0)

@@ -5,17 +5,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from vfss_ros.lexicon.embedding import embed
+from vfss_ros.lexicon.entries import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.lexicon.space import EmbeddingSpace
 from vfss_ros.settings import Settings
 from vfss_ros.tagging.cased import CasedTagger, regions
-from vfss_ros.tagging.database import Database
-from vfss_ros.vocabulary.embedding import embed
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
-from vfss_ros.vocabulary.space import NameSpace
+from vfss_ros.tagging.cased_database import Database
 
 
 @pytest.fixture(scope="module")
 def space(engine):
-    return NameSpace(read_lexicon(DEFAULT_LEXICON), engine)
+    return EmbeddingSpace(read_lexicon(DEFAULT_LEXICON), engine)
 
 
 @pytest.fixture
@@ -27,8 +27,8 @@ def tag(engine, space, tmp_path):
         if texts:
             Database(list(texts), embed(list(texts.values()), engine)).save(path)
         settings = Settings(cased_database=str(path) if texts else "")
-        kit = SimpleNamespace(settings=settings, engine=engine, space=space, encoder=None)
-        return CasedTagger(kit).tag(SimpleNamespace(cells=100 * embed(shown, engine)))
+        models = SimpleNamespace(settings=settings, engine=engine, space=space, encoder=None)
+        return CasedTagger(models).tag(SimpleNamespace(cells=100 * embed(shown, engine)))
 
     return run
 

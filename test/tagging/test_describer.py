@@ -5,15 +5,15 @@ import pytest
 import torch
 from skimage import data
 
+from vfss_ros.lexicon.wording import Wording
 from vfss_ros.settings import Settings
 from vfss_ros.tagging import describer
 from vfss_ros.tagging.describer import Describer
-from vfss_ros.vocabulary.wording import Wording
 
 IMAGE = np.zeros((2, 2, 3), np.uint8)
 
 
-class Parrot:
+class StubModel:
     """Expects the same next words after any name, and notes which names it was asked about."""
 
     def __init__(self):
@@ -34,36 +34,40 @@ class Parrot:
 
 
 @pytest.fixture
-def parrot(monkeypatch):
-    model = Parrot()
+def stub_model(monkeypatch):
+    model = StubModel()
     monkeypatch.setattr(describer, "language_model", lambda *_: model)
     return model
 
 
 def describing(text):
-    return Describer(Settings(text=text), SimpleNamespace())
+    return Describer(SimpleNamespace(settings=Settings(text=text), engine=SimpleNamespace()))
 
 
-@pytest.mark.usefixtures("parrot")
+@pytest.mark.usefixtures("stub_model")
 def test_only_likely_adjectives_that_add_something_come_out_best_first():
     wording = describing("instance_adjectives").describe(IMAGE, ["door", "red wine", "person"])
     assert wording == Wording(adjectives={"door": ("wooden", "red"), "red wine": ("wooden",)})
 
 
-def test_a_class_is_asked_about_once_until_it_is_crowded_out(parrot, monkeypatch):
+def test_a_class_is_asked_about_once_until_it_is_crowded_out(stub_model, monkeypatch):
     monkeypatch.setattr(describer, "MAX_REMEMBERED", 2)
     describe = describing("class_adjectives").describe
     for names in (["door", "cup"], ["cup", "door"], ["cup", "box"], ["door"]):
         assert list(describe(IMAGE, names).adjectives) == names
-    assert parrot.asked == ["door", "cup", "box", "door"]
+    assert stub_model.asked == ["door", "cup", "box", "door"]
 
 
-@pytest.mark.usefixtures("parrot")
+@pytest.mark.usefixtures("stub_model")
 def test_a_caption_is_one_plain_sentence():
     assert describing("caption").describe(IMAGE, []) == Wording("A b red b door.")
 
 
 def test_the_default_model_sees_the_colour_of_a_motorcycle(engine):
-    seeing = Describer(Settings(text="instance_adjectives", vlm_seconds=600), engine)
+    seeing = Describer(
+        SimpleNamespace(
+            settings=Settings(text="instance_adjectives", vlm_seconds=600), engine=engine
+        )
+    )
     wording = seeing.describe(data.stereo_motorcycle()[0], ["motorcycle"])
     assert wording.phrase("motorcycle") == "red motorcycle"

@@ -11,11 +11,13 @@ import transformers
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from vfss_ros.engines.engine import Device
 from vfss_ros.errors import VfssError
+from vfss_ros.model_store.sources import find_model
 from vfss_ros.settings import Settings
-from vfss_ros.tagging.language_model import language_model, model_folder
+from vfss_ros.tagging.language_model import language_model
 
-CPU = SimpleNamespace(device="cpu (fp32)")
+CPU = SimpleNamespace(device=Device("cpu", "f32"))
 IMAGE = np.random.default_rng(0).integers(0, 256, (40, 70, 3), np.uint8)
 WORDS = ["<unk>", "<s>", "</s>", "<image>", "a", "the", "is", "dog", "traffic", "light", "red"]
 TEMPLATE = (
@@ -128,7 +130,7 @@ def connections(monkeypatch):
 
 
 def test_a_model_on_disk_opens_no_connection(connections):
-    assert (model_folder(Settings().vlm_model) / "model.safetensors").is_file()
+    assert (find_model(Settings().vlm_model) / "model.safetensors").is_file()
     assert connections == []
 
 
@@ -143,4 +145,4 @@ def test_a_model_on_disk_opens_no_connection(connections):
 @pytest.mark.usefixtures("connections")
 def test_a_model_that_cannot_be_had_gives_one_message(name, message):
     with pytest.raises(VfssError, match=message):
-        model_folder(name)
+        find_model(name)

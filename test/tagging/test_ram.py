@@ -4,6 +4,7 @@ import socket
 import threading
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,13 +12,14 @@ import numpy as np
 import pytest
 import torch
 
+from vfss_ros.engines.engine import Device
 from vfss_ros.errors import VfssError
+from vfss_ros.model_store.cache import gathering
 from vfss_ros.networks.ram import weights
 from vfss_ros.networks.ram.model import Sizes
-from vfss_ros.runtime.store import gathering
-from vfss_ros.runtime.view import View
 from vfss_ros.settings import Settings
 from vfss_ros.tagging import ram
+from vfss_ros.view import View
 
 SMALL = Sizes(swin_width=8, swin_depths=(2, 2, 2, 2), swin_heads=(1, 2, 2, 4), width=16)
 NAMES, THRESHOLDS = "ram_tag_list.txt", "ram_tag_list_threshold.txt"
@@ -99,7 +101,7 @@ def state(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VFSS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(weights, "SIZES", SMALL)
-    monkeypatch.setattr(ram, "LISTS_URL", (tmp_path / "published").as_uri())
+    monkeypatch.setattr(ram, "LISTS", replace(ram.LISTS, url=(tmp_path / "published").as_uri()))
     Path(NAMES).write_text("\n".join(TAGS))
     Path(THRESHOLDS).write_text("0\n" * len(TAGS))
     state = {key: seeded(key, shape) for key, shape in their_shapes(SMALL, len(TAGS)).items()}
@@ -111,15 +113,15 @@ def state(tmp_path, monkeypatch):
 def published(state, monkeypatch):  # noqa: ARG001
     """Moves the lists to where they are downloaded from."""
     sums = {n: hashlib.sha256(Path(n).read_bytes()).hexdigest() for n in (NAMES, THRESHOLDS)}
-    monkeypatch.setattr(ram, "LISTS_SHA256", sums)
+    monkeypatch.setattr(ram, "LISTS", replace(ram.LISTS, sha256=tuple(sums.values())))
     (folder := Path("published")).mkdir()
     for name in sums:
         shutil.move(name, folder)
     return folder
 
 
-def tag(device="cpu"):
-    engine = SimpleNamespace(device=device, put=np.array, get=np.array)
+def tag(precision="f32"):
+    engine = SimpleNamespace(device=Device("cpu", precision), put=np.array, get=np.array)
     tagger = ram.RamTagger(SimpleNamespace(settings=Settings(ram_model="ram.pth"), engine=engine))
     return {found.name: found.score for found in tagger.tag(View(picture(), engine, None))}
 
@@ -137,9 +139,9 @@ def test_the_published_layout_fills_the_full_network_with_nothing_left_over(monk
 
 
 @pytest.mark.usefixtures("state")
-@pytest.mark.parametrize(("device", "error"), [("cpu", 1e-5), ("cpu bf16", 0.02)])
-def test_scores_are_those_of_the_authors_code_and_the_likeliest_comes_first(device, error):
-    scores = tag(device)
+@pytest.mark.parametrize(("precision", "error"), [("f32", 1e-5), ("bf16", 0.02)])
+def test_scores_are_those_of_the_authors_code_and_the_likeliest_comes_first(precision, error):
+    scores = tag(precision)
     assert [scores[name.lower()] for name in TAGS] == pytest.approx(THEIR_SCORES, abs=error)
     assert list(scores.values()) == sorted(scores.values(), reverse=True)
 
@@ -201,8 +203,10 @@ def test_a_download_that_never_ends_is_given_up(monkeypatch, trickle):
     done = threading.Event()
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve, daemon=True).start()
-        monkeypatch.setattr(ram, "LISTS_URL", f"http://127.0.0.1:{server.getsockname()[1]}")
-        monkeypatch.setattr(ram, "DOWNLOAD_SECONDS", 0.2)
+        monkeypatch.setattr(
+            ram, "LISTS", replace(ram.LISTS, url=f"http://127.0.0.1:{server.getsockname()[1]}")
+        )
+        monkeypatch.setattr("vfss_ros.model_store.web_source.DOWNLOAD_SECONDS", 0.2)
         monkeypatch.setenv("no_proxy", "*")
         with pytest.raises(VfssError, match=r"could not be downloaded \(.*timed out"):
             tag()

@@ -7,11 +7,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from skimage import data
 
+from vfss_ros.lexicon.entries import DEFAULT_LEXICON, read_lexicon
 from vfss_ros.settings import Settings
 from vfss_ros.tagging import vlm
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
-from vfss_ros.vocabulary.names import clean_name
 from vfss_ros.vocabulary.registry import Tag
+from vfss_ros.vocabulary.spelling import clean_name
 
 ENTRIES = {entry.name: entry for entry in read_lexicon(DEFAULT_LEXICON)}
 SPACE = SimpleNamespace(entry=ENTRIES.get)
@@ -21,11 +21,13 @@ SCRAPS = st.sampled_from(
 
 
 def tags_when_it_says(text):
-    kit = SimpleNamespace(settings=Settings(), engine=SimpleNamespace(get=np.asarray), space=SPACE)
+    models = SimpleNamespace(
+        settings=Settings(), engine=SimpleNamespace(get=np.asarray), space=SPACE
+    )
     with pytest.MonkeyPatch.context() as patch:
         model = SimpleNamespace(answer=lambda *_, **__: text)
         patch.setattr(vlm, "language_model", lambda *_: model)
-        return vlm.VlmTagger(kit).tag(SimpleNamespace(image=np.zeros((2, 2, 3), np.uint8)))
+        return vlm.VlmTagger(models).tag(SimpleNamespace(image=np.zeros((2, 2, 3), np.uint8)))
 
 
 def test_each_name_comes_once_with_the_finer_one_that_was_said_first():
@@ -46,6 +48,6 @@ def test_whatever_the_model_says_the_names_are_few_and_plain(text):
 
 
 def test_the_default_model_names_a_cat(engine):
-    kit = SimpleNamespace(settings=Settings(vlm_seconds=600), engine=engine, space=SPACE)
-    tags = vlm.VlmTagger(kit).tag(SimpleNamespace(image=data.chelsea()))
+    models = SimpleNamespace(settings=Settings(vlm_seconds=600), engine=engine, space=SPACE)
+    tags = vlm.VlmTagger(models).tag(SimpleNamespace(image=data.chelsea()))
     assert tags[0].name == "cat"

@@ -10,10 +10,10 @@ from safetensors.torch import load_file
 
 from vfss_ros.cli.main import main
 from vfss_ros.evaluation.datasets import IGNORE, Dataset, Sample
+from vfss_ros.lexicon.wording import Wording
 from vfss_ros.training import catseg
 from vfss_ros.training.catseg_caches import keep_features
 from vfss_ros.training.catseg_examples import Example, Examples, crop, recolour
-from vfss_ros.vocabulary.wording import Wording
 
 
 @pytest.fixture
@@ -64,12 +64,12 @@ def test_a_batch_is_asked_about_its_own_classes_with_each_photo_s_adjectives(dat
             (2, {"sky": ("blue",)}),
         )
     ]
-    lessons = examples(dataset, true_labels=True).collate(batch)
-    assert [lesson.phrases for lesson in lessons[1:]] == [
+    loss_inputs = examples(dataset, true_labels=True).collate(batch)
+    assert [lesson.phrases for lesson in loss_inputs[1:]] == [
         ["red wall", "grey sky"],
         ["red wall", "blue sky"],
     ]
-    assert [lesson.labels.tolist() for lesson in lessons[:2]] == [[[0, IGNORE]], [[1, IGNORE]]]
+    assert [lesson.labels.tolist() for lesson in loss_inputs[:2]] == [[[0, IGNORE]], [[1, IGNORE]]]
     assert examples(dataset).collate(batch)[1].phrases == ["red wall", "dog", "grey sky"]
 
 

@@ -8,7 +8,7 @@ from skimage import data
 from vfss_ros.evaluation.datasets import Dataset, Sample
 from vfss_ros.networks.encoder import Head
 from vfss_ros.networks.tracker import Tracker
-from vfss_ros.runtime.profiles import PROFILES
+from vfss_ros.profiles import PROFILES
 from vfss_ros.training import clips, coco_names, head, tracker
 from vfss_ros.training.loop import Recipe
 

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.names import clean_name, name_to_rgb
+from vfss_ros.vocabulary.colours import name_to_rgb
 from vfss_ros.vocabulary.registry import MAX_ID, NamedClass, Tag, Vocabulary
+from vfss_ros.vocabulary.spelling import clean_name
 
 
 def see(vocabulary, stamp, *names):

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.benchmark.cases import Job
-from vfss_ros.benchmark.clock import RATE, Figures
+from vfss_ros.benchmark.timing import RATE, Figures
+from vfss_ros.engines.devices import resolve_device
+from vfss_ros.engines.plain_torch import TorchEngine
 from vfss_ros.errors import VfssError
 from vfss_ros.pipeline import Pipeline
 from vfss_ros.result import Segmentation
-from vfss_ros.runtime.torch_engines import TorchEngine
 
 LEAST_ON_CUDA = 99.0
 _STEPS = {"realtime": 6, "accurate": 30}
@@ -28,7 +29,7 @@ def check_agreement(job: Job) -> Figures:
         same.append(same_name(ours, reference))
         named.append(np.mean(reference.mask > 0))
     percent, device = 100 * float(np.mean(same)), streams[0].status.device
-    if device.startswith("cuda") and percent < LEAST_ON_CUDA:
+    if resolve_device(job.settings.device) == "cuda" and percent < LEAST_ON_CUDA:
         raise VfssError(f"{percent:.2f}% of pixels agree with fp32, expected {LEAST_ON_CUDA:g}%")
     return {
         "frames": len(indices),

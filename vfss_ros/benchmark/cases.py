@@ -6,9 +6,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.profiles import PROFILES
+from vfss_ros.lexicon.entries import built_in_entries
+from vfss_ros.profiles import PROFILES
 from vfss_ros.settings import Settings
-from vfss_ros.vocabulary.lexicon import built_in_entries
 
 USUAL_SIZE = (640, 480)
 SIZES = ((320, 240), USUAL_SIZE, (1920, 1080))

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from vfss_ros.benchmark.cases import Job
-from vfss_ros.benchmark.clock import (
+from vfss_ros.benchmark.timing import (
     RATE,
     Figures,
     cpu_seconds,

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from skimage.data import stereo_motorcycle
 
 from vfss_ros.errors import VfssError
+from vfss_ros.images.arrays import Image
+from vfss_ros.images.thumbnail import Thumbnail
 from vfss_ros.recordings.photos import IMAGE_SUFFIXES, list_files, read_image
 from vfss_ros.recordings.videos import read_video
-from vfss_ros.runtime.engine import Image
-from vfss_ros.runtime.glance import Glance
 
 LENGTH = 90
 _STILL = 8
@@ -47,7 +47,7 @@ def _decode(source: Path) -> Iterator[Image]:
 def _moving(frames: Iterable[Image]) -> Iterator[Image]:
     last = None
     for frame in frames:
-        glance = Glance(frame)
-        if last is None or not glance.resembles(last, _STILL):
-            last = glance
+        thumbnail = Thumbnail(frame)
+        if last is None or not thumbnail.resembles(last, _STILL):
+            last = thumbnail
             yield frame

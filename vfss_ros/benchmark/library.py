@@ -8,25 +8,25 @@ from functools import partial
 import numpy as np
 
 from vfss_ros.benchmark.cases import Job
-from vfss_ros.benchmark.clock import (
+from vfss_ros.benchmark.timing import (
     WARM_UP,
     Figures,
-    Shot,
+    TimedFrame,
     camera,
     medians,
     peak_megabytes,
     time_calls,
 )
+from vfss_ros.images.arrays import Image
 from vfss_ros.pipeline import Pipeline, Stream
 from vfss_ros.result import StreamStatus
-from vfss_ros.runtime.engine import Image
 
 
 def _time_stream(job: Job, *, paced: bool) -> Figures:
     """Time a live stream. The footage's loading and its memory are not the pipeline's."""
     launch = time.monotonic() - job.started
     frames = np.load(job.footage)
-    loaded, shots = time.monotonic(), camera(frames, paced=paced)
+    loaded, feed = time.monotonic(), camera(frames, paced=paced)
     statuses: list[StreamStatus] = []
     with Pipeline(job.settings).stream(live=True) as stream:
 
@@ -36,9 +36,9 @@ def _time_stream(job: Job, *, paced: bool) -> Figures:
 
         await_first_mask(stream, camera(frames, paced=True))
         start_up = launch + time.monotonic() - loaded
-        time_calls(stream.process, shots, WARM_UP)
+        time_calls(stream.process, feed, WARM_UP)
         before = stream.status.keyframes
-        figures = time_calls(step, shots, job.seconds)
+        figures = time_calls(step, feed, job.seconds)
     stages = medians([status.stage_seconds for status in statuses])
     return figures | {
         "keyframes": statuses[-1].keyframes - before,
@@ -57,13 +57,13 @@ time_flat_out = partial(_time_stream, paced=False)
 def time_stills(job: Job) -> Figures:
     """Time `Pipeline.segment`. No image follows itself, so none is answered from the cache."""
     frames, pipeline = np.load(job.footage), Pipeline(job.settings)
-    shots = camera(frames, paced=False)
-    pipeline.segment(next(shots)[0])
-    figures = time_calls(lambda frame, _: pipeline.segment(frame), shots, job.seconds)
+    feed = camera(frames, paced=False)
+    pipeline.segment(next(feed)[0])
+    figures = time_calls(lambda frame, _: pipeline.segment(frame), feed, job.seconds)
     return figures | {"peak_mb": peak_megabytes(os.getpid()) - frames.nbytes / 1e6}
 
 
-def await_first_mask(stream: Stream, shots: Iterator[Shot]) -> None:
+def await_first_mask(stream: Stream, feed: Iterator[TimedFrame]) -> None:
     """Feed a live stream until it answers."""
-    while stream.process(*next(shots)) is None:
+    while stream.process(*next(feed)) is None:
         stream.status.checked()

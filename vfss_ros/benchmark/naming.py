@@ -12,12 +12,12 @@ import numpy as np
 from skimage import data
 
 from vfss_ros.benchmark.cases import Job
-from vfss_ros.benchmark.clock import WARM_UP, Figures, Shot, camera, time_calls
 from vfss_ros.benchmark.library import await_first_mask
+from vfss_ros.benchmark.timing import WARM_UP, Figures, TimedFrame, camera, time_calls
+from vfss_ros.images.arrays import Image
 from vfss_ros.pipeline import Pipeline, Stream
-from vfss_ros.runtime.engine import Image
 
-PATIENCE = 4.0
+TIMEOUT = 4.0
 """Seconds after which a trial is a miss."""
 SIDE = 200
 PLACE = np.s_[140 : 140 + SIDE, 220 : 220 + SIDE]
@@ -28,22 +28,22 @@ COVER = 0.1
 def time_naming(job: Job) -> Figures:
     """Run one trial for each of the job's seconds, each in a stream that has not met the thing."""
     things = {"cat": data.chelsea()[:, 75:375], "cup": data.coffee()[:330, 125:455]}
-    pipeline, shots = Pipeline(job.settings), camera(np.load(job.footage), paced=True)
+    pipeline, feed = Pipeline(job.settings), camera(np.load(job.footage), paced=True)
     trials = []
     for name, photo in islice(cycle(things.items()), math.ceil(job.seconds)):
         thing = np.asarray(cv2.resize(photo, (SIDE, SIDE), interpolation=cv2.INTER_AREA), np.uint8)
         with pipeline.stream(live=True) as stream:
-            await_first_mask(stream, shots)
-            time_calls(stream.process, shots, WARM_UP + random.random() / job.settings.tag_rate)
-            trials.append((name, wait_for_name(stream, shots, name, thing)))
+            await_first_mask(stream, feed)
+            time_calls(stream.process, feed, WARM_UP + random.random() / job.settings.tag_rate)
+            trials.append((name, wait_for_name(stream, feed, name, thing)))
     return summarise(trials)
 
 
-def wait_for_name(stream: Stream, shots: Iterator[Shot], name: str, thing: Image) -> float:
+def wait_for_name(stream: Stream, feed: Iterator[TimedFrame], name: str, thing: Image) -> float:
     """Paste `thing` into each frame. Return the seconds until it is named, or infinity."""
     entered = math.inf
-    while time.monotonic() - entered < PATIENCE:
-        frame, taken = next(shots)
+    while time.monotonic() - entered < TIMEOUT:
+        frame, taken = next(feed)
         frame, entered = frame.copy(), min(entered, taken)
         frame[PLACE] = thing
         result = stream.process(frame, taken)

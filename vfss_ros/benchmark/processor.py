@@ -6,20 +6,22 @@ import cv2
 import numpy as np
 
 from vfss_ros.benchmark.cases import Job
-from vfss_ros.benchmark.clock import Figures
+from vfss_ros.benchmark.timing import Figures
+from vfss_ros.engines.devices import available_cores, open_engine
+from vfss_ros.engines.quiet_openvino import openvino
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.engine import available_cores, open_engine
-from vfss_ros.runtime.quiet_openvino import openvino
 
 _BEYOND_AVX2 = re.compile(r"512|vnni|amx|avx10|x86_v4", re.IGNORECASE)
 
 
 def describe(job: Job) -> Figures:
     """Name the processor and the device, and the instructions that each library says it uses."""
+    device = open_engine(job.settings.device).device
     return {
         "processor": openvino.Core().get_property("CPU", "FULL_DEVICE_NAME").strip(),
         "cores": available_cores(),
-        "device": open_engine(job.settings.device).device,
+        "device": str(device),
+        "precision": device.precision,
         "instructions": {
             "openvino": [_convolution_kernel()],
             "opencv": _opencv_features(),
@@ -48,7 +50,7 @@ def require_avx2(machine: Figures) -> None:
     """Refuse a machine, as `describe` gave it, on which the cap has not taken effect."""
     used = [each for features in machine["instructions"].values() for each in features]
     beyond = list(filter(_BEYOND_AVX2.search, used))
-    if beyond or "bf16" in machine["device"] or "avx2" not in str(used).lower():
+    if beyond or machine["precision"] == "bf16" or "avx2" not in str(used).lower():
         raise VfssError(
             f"cannot keep to AVX2: {machine['device']} uses {', '.join(beyond or used)}"
         )

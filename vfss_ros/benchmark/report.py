@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from vfss_ros.benchmark.cases import INTERFACES, NAME_COUNTS, PEERS
-from vfss_ros.benchmark.clock import Figures
-from vfss_ros.evaluation.tables import Table
+from vfss_ros.benchmark.timing import Figures
+from vfss_ros.evaluation.reports.tables import Table
 
 _COLUMNS = {
     "Speed": {

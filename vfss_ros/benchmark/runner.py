@@ -13,10 +13,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from vfss_ros.benchmark.cases import PEERS, Case, Job
-from vfss_ros.benchmark.clock import Figures
 from vfss_ros.benchmark.footage import resized
-from vfss_ros.runtime.engine import Image
-from vfss_ros.runtime.files import PACKAGE_DATA, cache_dir
+from vfss_ros.benchmark.timing import Figures
+from vfss_ros.files import PACKAGE_DATA
+from vfss_ros.images.arrays import Image
+from vfss_ros.model_store.cache import cache_dir
 from vfss_ros.settings import Settings
 
 CHECKOUT = PACKAGE_DATA.parents[1]

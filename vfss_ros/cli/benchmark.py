@@ -14,7 +14,7 @@ from vfss_ros.benchmark.cases import CASES, PEERS, Case, select
 from vfss_ros.cli.options import add_settings, positive, read_settings, require, require_ros
 from vfss_ros.cli.output import print_error, print_line, write_json
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import staged
+from vfss_ros.files import staged
 
 GPU_CASES = ("flat-*", "agreement-*")
 PEER_NOTE = "The peers have random weights, and stages whose cost depends on weights are left out."

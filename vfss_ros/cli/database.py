@@ -4,8 +4,10 @@ import argparse
 from pathlib import Path
 
 from vfss_ros.cli.output import print_line
+from vfss_ros.engines.devices import open_engine
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import atomic_path
+from vfss_ros.files import atomic_path
+from vfss_ros.tagging.cased_database import Database, is_database, is_term, read_texts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Write the database and say what it holds."""
-    from vfss_ros.runtime.engine import open_engine
-    from vfss_ros.tagging.database import Database, is_database, is_term, read_texts
-
     texts = read_texts(args.texts)
     if args.out.exists() and not is_database(args.out):
         raise VfssError(f"{args.out} exists and is not a database: choose another --out")

@@ -9,17 +9,17 @@ import subprocess
 import sys
 from pkgutil import resolve_name
 
-from vfss_ros.runtime.checkup import REINSTALL, Finding
+from vfss_ros.installation_checks import REINSTALL, Finding
 
 CHECKS = {
-    "python": "vfss_ros.runtime.checkup:check_python",
-    "torch": "vfss_ros.runtime.checkup:check_torch",
-    "device": "vfss_ros.runtime.checkup:check_device",
-    "models": "vfss_ros.runtime.checkup:check_models",
-    "ros": "vfss_ros.ros.checkup:check_ros",
-    "dds": "vfss_ros.ros.checkup:check_dds",
+    "python": "vfss_ros.installation_checks:check_python",
+    "torch": "vfss_ros.installation_checks:check_torch",
+    "device": "vfss_ros.installation_checks:check_device",
+    "models": "vfss_ros.installation_checks:check_models",
+    "ros": "vfss_ros.ros.installation_checks:check_ros",
+    "dds": "vfss_ros.ros.installation_checks:check_dds",
 }
-PATIENCE = 600  # seconds for a check, which may read gigabytes from a slow card
+TIMEOUT = 600  # seconds for a check, which may read gigabytes from a slow card
 _MARK = "finding:"
 
 
@@ -29,14 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print a line for each finding, with its cure below it."""
+    """Print a line for each finding, with its fix below it."""
     levels = set()
     for check in args.only:
-        for level, text, cure in _examine(check):
+        for level, text, fix in _examine(check):
             levels.add(level)
             print(f"{level:7}{check:7}{' '.join(text.split())}")
-            if cure:
-                print(f"{'->':>13} {cure}")
+            if fix:
+                print(f"{'->':>13} {fix}")
     return int("fault" in levels)
 
 
@@ -46,17 +46,17 @@ def _examine(check: str) -> list[Finding]:
     command = [sys.executable, "-c", f"{code}; report({check!a})"]
     try:
         child = subprocess.run(
-            command, capture_output=True, errors="replace", timeout=PATIENCE, check=False
+            command, capture_output=True, errors="replace", timeout=TIMEOUT, check=False
         )
     except subprocess.TimeoutExpired:
-        return [Finding("fault", f"no answer in {PATIENCE} s", "restart the machine")]
+        return [Finding("fault", f"no answer in {TIMEOUT} s", "restart the machine")]
     said = (line.partition(_MARK)[2] for line in child.stdout.splitlines())
     findings = [Finding(*json.loads(line)) for line in said if line]
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2] or f"exit code {child.returncode}"
         middleware = "RMW" in child.stderr
-        cure = "unset RMW_IMPLEMENTATION, or install that one" if middleware else REINSTALL
-        findings.append(Finding("fault", f"the check broke off: {cause}", cure))
+        fix = "unset RMW_IMPLEMENTATION, or install that one" if middleware else REINSTALL
+        findings.append(Finding("fault", f"the check broke off: {cause}", fix))
     return findings
 
 

@@ -4,17 +4,17 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from vfss_ros.cli.options import add_settings, positive, read_settings, require
+from vfss_ros.cli.options import add_settings, one_of, positive, read_settings, require
 from vfss_ros.cli.output import print_line, write_json
 from vfss_ros.errors import VfssError
+from vfss_ros.evaluation import datasets, experiments, matching, runs, summary
+from vfss_ros.evaluation.class_lists import read_class_names
 from vfss_ros.evaluation.layouts import LAYOUTS
-from vfss_ros.runtime.files import staged
-
-if TYPE_CHECKING:
-    from vfss_ros.evaluation.datasets import Dataset
-    from vfss_ros.evaluation.matching import Matcher
+from vfss_ros.evaluation.modes import Mode
+from vfss_ros.evaluation.reports import page, paper, plots, tables
+from vfss_ros.files import staged
+from vfss_ros.pipeline import Pipeline
 
 MODES = ("own", "list", "true")
 EXPERIMENTS = ("taggers", "labels", "text", "errors")
@@ -23,14 +23,13 @@ EXPERIMENTS = ("taggers", "labels", "text", "errors")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("layout", type=str.lower, choices=LAYOUTS, help="The dataset's layout.")
+    add("layout", **one_of(LAYOUTS), help="The dataset's layout.")
     add("root", type=Path, metavar="ROOT", help="The dataset's folder.")
     add("--out", type=Path, metavar="DIR", help="Write report.json, report.html and a plot.")
     add(
         "--modes",
         nargs="+",
-        type=str.lower,
-        choices=MODES,
+        **one_of(MODES),
         default=(),
         help="Whose names: the pipeline's own, the dataset's list, or the true classes. "
         "Default: all three, or the experiment's.",
@@ -40,8 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--play",
         nargs="+",
-        type=str.lower,
-        choices=("stills", "stream", "live"),
+        **one_of(("stills", "stream", "live")),
         help="`stream` answers every frame. `live` keeps to --fps and drops frames. "
         "Default: both with --fps, and `stills` without.",
     )
@@ -54,8 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the paper's experiments").add_argument
     add(
         "--experiment",
-        type=str.lower,
-        choices=EXPERIMENTS,
+        **one_of(EXPERIMENTS),
         help="`taggers`: Tables 1, 2 and 6, and Figure 5. `labels`: Table 3. `text`: Table 4. "
         "`errors`: Figure 4.",
     )
@@ -88,10 +85,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_settings(args: argparse.Namespace) -> None:
-    from vfss_ros.evaluation import plots, report, runs, summary, tables
-    from vfss_ros.evaluation.modes import Mode
-    from vfss_ros.pipeline import Pipeline
-
     settings = read_settings(args)
     plays = dict.fromkeys(args.play or (["stream", "live"] if args.fps else ["stills"]))
     if not args.fps and set(plays) != {"stills"}:
@@ -110,15 +103,12 @@ def _run_settings(args: argparse.Namespace) -> None:
     if args.out:
         whole = [each for each in summaries if each.part == "all"]
         plot = plots.plot_sweep({each.name: each for each in whole})
-        page = report.render_html(dataset, overview, plot, list(zip(finished, whole, strict=True)))
+        html = page.render_html(dataset, overview, plot, list(zip(finished, whole, strict=True)))
         facts = {"dataset": dataset.name, "fps": args.fps, "settings": settings.model_dump()}
-        _write(args.out, facts | {"results": list(map(asdict, summaries))}, page, "sweep", plot)
+        _write(args.out, facts | {"results": list(map(asdict, summaries))}, html, "sweep", plot)
 
 
 def _run_experiment(args: argparse.Namespace) -> None:
-    from vfss_ros.evaluation import exhibits, experiments, report
-    from vfss_ros.pipeline import Pipeline
-
     if args.fps or args.play:
         raise VfssError("an experiment runs on stills, and takes neither --fps nor --play")
     variants = experiments.read_variants(args.experiment, args.compare, read_settings(args))
@@ -126,8 +116,8 @@ def _run_experiment(args: argparse.Namespace) -> None:
     dataset, matcher, seen = _load(args)
     results = experiments.compare(Pipeline, variants, modes, dataset, matcher, seen)
 
-    tables, plot = exhibits.exhibit(args.experiment, results)
-    for table in tables:
+    compared, plot = paper.tables_and_plot(args.experiment, results)
+    for table in compared:
         table.print()
     if args.out:
         facts = {
@@ -136,15 +126,14 @@ def _run_experiment(args: argparse.Namespace) -> None:
             "variants": {name: settings.model_dump() for name, settings in variants.items()},
             "results": list(map(asdict, results)),
         }
-        page = report.render_html(dataset, tables, plot, runs=())
-        _write(args.out, facts, page, args.experiment, plot)
+        html = page.render_html(dataset, compared, plot, runs=())
+        _write(args.out, facts, html, args.experiment, plot)
 
 
-def _load(args: argparse.Namespace) -> tuple["Dataset", "Matcher", Sequence[bool | None]]:
+def _load(
+    args: argparse.Namespace,
+) -> tuple[datasets.Dataset, matching.Matcher, Sequence[bool | None]]:
     """Return the dataset, what matches names to its classes, and which of those were trained on."""
-    from vfss_ros.evaluation import datasets, matching
-    from vfss_ros.evaluation.class_lists import read_class_names
-
     dataset = datasets.load_dataset(
         args.layout,
         args.root,
@@ -164,9 +153,9 @@ def _load(args: argparse.Namespace) -> tuple["Dataset", "Matcher", Sequence[bool
     return dataset, matching.Matcher(names, embed), seen
 
 
-def _write(out: Path, facts: object, page: str, plot_name: str, plot: bytes) -> None:
+def _write(out: Path, facts: object, html: str, plot_name: str, plot: bytes) -> None:
     with staged(out) as stage:
         write_json(stage / "report.json", facts)
         (stage / f"{plot_name}.png").write_bytes(plot)
-        (stage / "report.html").write_text(page, "utf-8", "backslashreplace")
+        (stage / "report.html").write_text(html, "utf-8", "backslashreplace")
     print_line(f"The report is {out / 'report.html'}")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from vfss_ros.cli.options import require
 from vfss_ros.cli.output import print_line
-from vfss_ros.runtime.files import atomic_path
-from vfss_ros.vocabulary.lexicon import DEFAULT_LEXICON, read_lexicon
+from vfss_ros.engines.devices import open_engine
+from vfss_ros.files import atomic_path
+from vfss_ros.lexicon.embedding import run_text_tower, save_embeddings
+from vfss_ros.lexicon.entries import DEFAULT_LEXICON, read_lexicon
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Write the lexicon and say how large it is."""
     require("dev", "wordfreq")
-    from vfss_ros.vocabulary.wordnet import derive, write_lexicon
+    from vfss_ros.lexicon.builder import derive, write_lexicon
 
     entries = derive(DEFAULT_LEXICON.with_name("everyday.csv"), args.wordnet)
     with atomic_path(args.out) as partial:
@@ -40,9 +42,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _embed(lexicon: Path) -> None:
-    from vfss_ros.runtime.engine import open_engine
-    from vfss_ros.vocabulary.embedding import run_text_tower, save_embeddings
-
     prompts = [entry.prompt for entry in read_lexicon(lexicon)]
     vectors = run_text_tower(prompts, open_engine("auto"))
     save_embeddings(lexicon.with_suffix(".npz"), prompts, vectors)

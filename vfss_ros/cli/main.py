@@ -10,15 +10,8 @@ from vfss_ros.cli.output import print_error
 from vfss_ros.errors import VfssError
 
 COMMANDS = (
-    "segment",
-    "prepare",
-    "doctor",
-    "evaluate",
-    "benchmark",
-    "soak",
-    "train",
-    "lexicon",
-    "database",
+    *("segment", "prepare", "doctor", "database"),
+    *("evaluate", "benchmark", "soak", "train", "lexicon"),
 )
 
 

@@ -1,12 +1,13 @@
 """Command-line options, derived from `Settings`."""
 
 import argparse
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from importlib.util import find_spec
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, TypeVar
 
+from vfss_ros.engines.devices import confine
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.engine import confine
 from vfss_ros.settings import Settings
 
 Number = TypeVar("Number", int, float)
@@ -15,19 +16,18 @@ Number = TypeVar("Number", int, float)
 def add_settings(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> None:
     """Add an option for each setting that is not in `without`."""
     group = parser.add_argument_group("settings")
-    for name, field in Settings.model_fields.items():
+    for name, schema in Settings.schemas().items():
         if name in without:
             continue
-        kind = get_origin(field.annotation)
-        default = "" if field.default in ("", ()) else f" Default: {field.default}."
+        default = "" if schema["default"] in ("", []) else f" Default: {schema['default']}."
         option: dict[str, Any] = {}
-        if field.annotation is bool:
+        if schema["type"] == "boolean":
             option = {"action": argparse.BooleanOptionalAction}
-        elif kind is tuple:
+        elif schema["type"] == "array":
             option = {"metavar": "A,B,..."}
-        elif kind is Literal:
-            option = {"metavar": f"{{{','.join(get_args(field.annotation))}}}"}
-        about = f"{field.description}{default}".replace("%", "%%")
+        elif "enum" in schema:
+            option = {"metavar": f"{{{','.join(schema['enum'])}}}", "type": partial(_choice, name)}
+        about = f"{schema['description']}{default}".replace("%", "%%")
         flag = f"--{name.replace('_', '-')}"
         group.add_argument(flag, default=argparse.SUPPRESS, help=about, **option)
 
@@ -59,5 +59,18 @@ def require(extra: str, *modules: str) -> None:
 def require_ros(otherwise: str = "") -> None:
     """Refuse to go on without ROS and our built messages."""
     if not all(map(find_spec, ("rclpy", "vfss_ros.msg"))):
-        cure = "source a workspace with vfss_ros built, or start with scripts/run"
-        raise VfssError(f"this needs ROS 2: {cure}{otherwise and f', or {otherwise}'}")
+        fix = "source a workspace with vfss_ros built, or start with scripts/run"
+        raise VfssError(f"this needs ROS 2: {fix}{otherwise and f', or {otherwise}'}")
+
+
+def one_of(choices: Iterable[str]) -> dict[str, Any]:
+    """Return the keywords for an option that takes one of `choices`, in any letter case."""
+    return {"type": str.lower, "choices": list(choices)}
+
+
+def _choice(setting: str, text: str) -> str:
+    """Make a wrong value a usage error."""
+    try:
+        return str(getattr(Settings(**{setting: text}), setting))
+    except VfssError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

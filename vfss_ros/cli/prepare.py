@@ -5,8 +5,21 @@ import hashlib
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
+
 from vfss_ros.cli.options import add_settings, read_settings
 from vfss_ros.cli.output import print_line
+from vfss_ros.engines.devices import open_engine, resolve_device
+from vfss_ros.engines.export import KEYFRAME_ENCODER, exported
+from vfss_ros.lexicon.embedding import run_text_tower
+from vfss_ros.model_store.cache import cache_dir, gathering
+from vfss_ros.model_store.checksums import verify
+from vfss_ros.model_store.receipts import read_receipts, write_receipt
+from vfss_ros.model_store.sources import DINO, SIGLIP
+from vfss_ros.model_store.versions import prune
+from vfss_ros.pipeline import Pipeline
+from vfss_ros.profiles import GROUND_SIZES, PROFILES
 from vfss_ros.settings import MAX_CAMERAS, Settings
 
 
@@ -31,11 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Get the files, and check them in full."""
-    from vfss_ros.runtime.engine import resolve_device
-    from vfss_ros.runtime.files import cache_dir
-    from vfss_ros.runtime.store import gathering
-    from vfss_ros.runtime.versions import prune
-
     settings = read_settings(args)
     # The robot's device is not known here, and a GPU needs no file that a CPU does not.
     settings = settings.model_copy(
@@ -52,12 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _prepare(settings: Settings, cameras: int, found: set[Path], *, portable: bool) -> None:
-    """Find the files by a rehearsal, unless a receipt lists them and all are there."""
-    from vfss_ros.runtime.checksums import verify
-    from vfss_ros.runtime.export import KEYFRAME_ENCODER, exported
-    from vfss_ros.runtime.models import DINO, SIGLIP
-    from vfss_ros.runtime.receipts import read_receipts, write_receipt
-
+    """Find the files by running everything once, unless a receipt lists them and all are there."""
     for model in (SIGLIP, DINO):
         model.folder()
     if portable and settings.profile in ("auto", KEYFRAME_ENCODER.profile):
@@ -70,7 +73,7 @@ def _prepare(settings: Settings, cameras: int, found: set[Path], *, portable: bo
         for path in set(paths) - found:
             verify(path, thorough=True)
     else:
-        _rehearse(settings, cameras)
+        _run_everything(settings, cameras)
         title = (
             f"profile {settings.profile}, tagger {settings.chosen_tagger}, "
             f"segmenter {settings.chosen_segmenter}, cameras {cameras}, device {settings.device}"
@@ -84,16 +87,8 @@ def _file_states(settings: Settings) -> list[float]:
     return [Path(name).stat().st_mtime for name in filter(os.path.isfile, named)]
 
 
-def _rehearse(settings: Settings, cameras: int) -> None:
+def _run_everything(settings: Settings, cameras: int) -> None:
     """Do all that a node or a program may ask for, in each profile, on a made-up landscape."""
-    import cv2
-    import numpy as np
-
-    from vfss_ros.pipeline import Pipeline
-    from vfss_ros.runtime.engine import open_engine
-    from vfss_ros.runtime.profiles import GROUND_SIZES, PROFILES
-    from vfss_ros.vocabulary.embedding import run_text_tower
-
     sky_and_grass = np.repeat([[[110, 160, 220]], [[60, 120, 40]]], 120, axis=0)
     image = (sky_and_grass + np.random.default_rng(0).integers(30, size=(240, 320, 1))).astype("u1")
     engine = open_engine(settings.device)

@@ -17,12 +17,14 @@ from typing import Any, NamedTuple
 from PIL import Image
 from tqdm import tqdm
 
-from vfss_ros import pipeline
 from vfss_ros.cli.options import add_settings, read_settings
 from vfss_ros.cli.output import print_error, print_line, write_json
 from vfss_ros.decoding import stamp_to_seconds
 from vfss_ros.errors import VfssError
+from vfss_ros.files import scratch
+from vfss_ros.images.arrays import Image as RgbImage
 from vfss_ros.overlay import OverlayPainter, draw_overlay
+from vfss_ros.pipeline import Pipeline
 from vfss_ros.recordings.bags.layout import is_bag
 from vfss_ros.recordings.bags.reading import read_bag
 from vfss_ros.recordings.bags.writing import write_bag
@@ -32,8 +34,6 @@ from vfss_ros.recordings.results import GENERATOR, Results, draft_stem, origin_o
 from vfss_ros.recordings.video_writer import write_video
 from vfss_ros.recordings.videos import read_video
 from vfss_ros.result import Segmentation
-from vfss_ros.runtime import engine
-from vfss_ros.runtime.files import scratch
 from vfss_ros.vocabulary.registry import NamedClass
 
 USUAL_FPS = 10.0  # of frames that have no times, or only one
@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Segment every input. One that fails is reported, and the rest go on."""
-    models = pipeline.Pipeline(read_settings(args))
+    pipeline = Pipeline(read_settings(args))
     args.out.mkdir(parents=True, exist_ok=True)
     sources = {os.path.realpath(path): path for given in args.inputs for path in _expand(given)}
     results, failed = Results(args.out, sources), False
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
         try:
             with scratch(args.out) as stage:
                 draft = stage / draft_stem(stem)
-                classes, facts, fault = _segment(models, path, draft, args.topic)
+                classes, facts, fault = _segment(pipeline, path, draft, args.topic)
                 entries = [{**asdict(known), "colour": known.colour} for known in classes]
                 facts = {"generator": GENERATOR, "source": source, "classes": entries, **facts}
                 write_json(Path(f"{draft}.json"), facts)
@@ -101,23 +101,25 @@ def _expand(given: Path) -> list[Path]:
     return inputs
 
 
-def _segment(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> Result:
+def _segment(pipeline: Pipeline, path: Path, stem: Path, topic: str) -> Result:
     if is_bag(path):
-        return _segment_bag(models, path, stem, topic)
+        return _segment_bag(pipeline, path, stem, topic)
     if path.is_dir():
         raise VfssError("holds no photos or videos, and no bags")
     if is_meant_as_video(path):
         with read_video(path) as video:
-            result = _segment_frames(models, _progress(video.frames, video.length), stem, video.fps)
+            result = _segment_frames(
+                pipeline, _progress(video.frames, video.length), stem, video.fps
+            )
         return result._replace(loss=video.loss)
     if path.is_file() and (pages := count_pages(path)) > 1:
-        return _segment_frames(models, _progress(read_pages(path), pages), stem, USUAL_FPS)
-    return _segment_photo(models, read_image(path), stem)
+        return _segment_frames(pipeline, _progress(read_pages(path), pages), stem, USUAL_FPS)
+    return _segment_photo(pipeline, read_image(path), stem)
 
 
-def _segment_photo(models: pipeline.Pipeline, image: engine.Image, stem: Path) -> Result:
-    with _blaming_the_setup():
-        result = models.segment(image)
+def _segment_photo(pipeline: Pipeline, image: RgbImage, stem: Path) -> Result:
+    with _as_setup_error():
+        result = pipeline.segment(image)
     Image.fromarray(result.mask).save(f"{stem}.png")
     # Writing a JPEG to a file, Pillow does not notice if only a part of it fits.
     Image.fromarray(draw_overlay(image, result)).save(jpeg := io.BytesIO(), "JPEG", quality=92)
@@ -126,10 +128,10 @@ def _segment_photo(models: pipeline.Pipeline, image: engine.Image, stem: Path) -
 
 
 def _segment_frames(
-    models: pipeline.Pipeline, frames: Iterable[tuple[engine.Image, float]], stem: Path, fps: float
+    pipeline: Pipeline, frames: Iterable[tuple[RgbImage, float]], stem: Path, fps: float
 ) -> Result:
     (masks := Path(f"{stem}.masks")).mkdir()
-    with _Recording(models, stem, fps) as recording:
+    with _Recording(pipeline, stem, fps) as recording:
         for index, (frame, seconds) in enumerate(frames):
             mask = recording.add(frame, seconds).mask
             Image.fromarray(mask).save(masks / f"{index:06}.png", compress_level=1)
@@ -138,11 +140,11 @@ def _segment_frames(
     return recording.result(times=[round(seconds, 6) for seconds in recording.stamps])
 
 
-def _segment_bag(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) -> Result:
+def _segment_bag(pipeline: Pipeline, path: Path, stem: Path, topic: str) -> Result:
     with (
         read_bag(path, topic) as bag,
-        _Recording(models, stem, USUAL_FPS) as recording,
-        write_bag(stem, bag.storage, models.settings.min_confidence) as results,
+        _Recording(pipeline, stem, USUAL_FPS) as recording,
+        write_bag(stem, bag.storage, pipeline.settings.min_confidence) as results,
     ):
         for image, header, time in _progress(bag.frames(), bag.length):
             result = recording.add(image, stamp_to_seconds(header.stamp) or 1e-9 * time)
@@ -153,15 +155,15 @@ def _segment_bag(models: pipeline.Pipeline, path: Path, stem: Path, topic: str) 
 class _Recording(ExitStack):
     """A stream whose overlays go to a video, at the size of the first frame."""
 
-    def __init__(self, models: pipeline.Pipeline, stem: Path, fps: float) -> None:
+    def __init__(self, pipeline: Pipeline, stem: Path, fps: float) -> None:
         super().__init__()
         self.stamps, self._used = list[float](), dict[int, NamedClass]()
         self._path, self._fps, self._painter = Path(f"{stem}.overlay.mp4"), fps, OverlayPainter()
-        with _blaming_the_setup():
-            self._stream = self.enter_context(models.stream(live=False))
+        with _as_setup_error():
+            self._stream = self.enter_context(pipeline.stream(live=False))
 
-    def add(self, frame: engine.Image, stamp: float) -> Segmentation:
-        with _blaming_the_setup():
+    def add(self, frame: RgbImage, stamp: float) -> Segmentation:
+        with _as_setup_error():
             result = self._stream.process(frame, stamp)
         assert result is not None  # Only a live stream returns None.
         if not self.stamps:
@@ -179,7 +181,7 @@ class _Recording(ExitStack):
 
 
 @contextmanager
-def _blaming_the_setup() -> Iterator[None]:
+def _as_setup_error() -> Iterator[None]:
     """Models load when first needed, and by then the image has been decoded and checked."""
     try:
         yield

@@ -8,10 +8,10 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from vfss_ros.benchmark.rounds import LIMITS, drift
+from vfss_ros.benchmark.soak.rounds import LIMITS, drift
 from vfss_ros.cli.options import add_settings, positive, read_settings, require, require_ros
 from vfss_ros.cli.output import print_line, write_json
-from vfss_ros.runtime.files import staged
+from vfss_ros.files import staged
 
 _ROUND = "{:5.1f} min: {:.0f} MB, {:.1f} masks/s, {} names, answers in {:.2f} s, {:.0f} MB resident"
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     require("benchmark", "psutil", "skimage")
     require_ros()
     from vfss_ros.benchmark.footage import read_footage
-    from vfss_ros.benchmark.soak import soak
+    from vfss_ros.benchmark.soak.robot import soak
 
     rounds = []
     with closing(soak(read_footage(args.source), read_settings(args), args.seconds)) as endless:

@@ -8,12 +8,11 @@ import argparse
 from dataclasses import fields, replace
 from importlib import import_module
 from pathlib import Path
-from typing import get_args
 
-from vfss_ros.cli.options import positive, require
+from vfss_ros.cli.options import one_of, positive, require
 from vfss_ros.cli.output import print_line
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.profiles import PROFILES
+from vfss_ros.profiles import PROFILES
 from vfss_ros.settings import Settings
 
 _NOT_OF_A_RECIPE = {"network", "root", "out", "splits", "limit", "workers", "photos", "run"}
@@ -22,7 +21,7 @@ _NOT_OF_A_RECIPE = {"network", "root", "out", "splits", "limit", "workers", "pho
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add("network", type=str.lower, choices=("head", "tracker", "ground", "rotation", "catseg"))
+    add("network", **one_of(("head", "tracker", "ground", "rotation", "catseg")))
     add("root", type=Path, help="COCO-Stuff, in its official layout.")
     add("--out", type=Path, required=True, help="For weights and checkpoints.")
     add("--splits", nargs="+", default=["train2017"], help="Default: train2017.")
@@ -38,27 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, help="Default: 0.")
 
     add = parser.add_argument_group("catseg", argument_default=argparse.SUPPRESS).add_argument
-    add(
-        "--backbone",
-        type=str.lower,
-        choices=("base", "large", "default"),
-        help="CLIP ViT-B/16, CLIP ViT-L/14 or this package's own. Default: base.",
-    )
-    add(
-        "--profile",
-        type=str.lower,
-        choices=PROFILES,
-        help="The default backbone's size. Default: accurate.",
-    )
+    about = "CLIP ViT-B/16, CLIP ViT-L/14 or this package's own. Default: base."
+    add("--backbone", **one_of(["base", "large", "default"]), help=about)
+    add("--profile", **one_of(PROFILES), help="The default backbone's size. Default: accurate.")
     add("--frozen", action="store_true", help="Tune no backbone, and keep its features in --out.")
     add("--true-labels", action="store_true", help="Ask each batch only about its own classes.")
-    texts = get_args(Settings.model_fields["text"].annotation)
-    add(
-        "--text",
-        type=str.lower,
-        choices=texts,
-        help="What --vlm-model adds to the names. Default: plain.",
-    )
+    texts = Settings.schemas()["text"]["enum"]
+    add("--text", **one_of(texts), help="What --vlm-model adds to the names. Default: plain.")
     add("--vlm-model", help=f"Default: {Settings().vlm_model}.")
 
 

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import read_text
-from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.files import read_text
+from vfss_ros.vocabulary.spelling import clean_name
 
 NUMBERED = re.compile(r"\s*(\d+)\s*(?::|\t(?:.*\t)?)\s*(\S.*)")
 

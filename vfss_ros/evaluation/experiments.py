@@ -98,7 +98,7 @@ def _changes(experiment: str, text: str) -> dict[str, str]:
     if not name or (has_model and not model):
         raise VfssError(f"--compare takes NAME or NAME=MODEL, not {text!r}")
     if experiment == "taggers":
-        if name not in _TAGGER_FILES:
+        if model and name not in _TAGGER_FILES:
             raise VfssError(f"--compare: {name!r} is none of {', '.join(_TAGGER_FILES)}")
         return {"tagger": name} | ({_TAGGER_FILES[name]: model} if model else {})
     trained = {"segmenter": "catseg", "catseg_model": model} if model else {}

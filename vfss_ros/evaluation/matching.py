@@ -7,19 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.runtime.models import Model
+from vfss_ros.model_store.sources import ModelSource
 
-SENTENCE_BERT = Model(
+SENTENCE_BERT = ModelSource(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     (
-        "config.json",
-        "model.safetensors",
-        "modules.json",
-        "sentence_bert_config.json",
-        "tokenizer.json",
-        "tokenizer_config.json",
-        "1_Pooling/config.json",
+        *("config.json", "model.safetensors", "modules.json", "sentence_bert_config.json"),
+        *("tokenizer.json", "tokenizer_config.json", "1_Pooling/config.json"),
     ),
 )
 SEEN_SIMILARITY = 0.7

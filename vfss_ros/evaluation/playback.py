@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from vfss_ros.images.arrays import Image
 from vfss_ros.pipeline import Pipeline, Stream
 from vfss_ros.result import Segmentation
-from vfss_ros.runtime.engine import Image
 from vfss_ros.vocabulary.registry import Vocabulary
 
 

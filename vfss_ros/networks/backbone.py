@@ -5,14 +5,15 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from transformers import Dinov2Model, SiglipVisionModel
+from transformers import SiglipVisionModel
 
-from vfss_ros.networks.pixels import Standardise, blank_image, bytes_to_batch
+from vfss_ros.model_store.sources import SIGLIP
+from vfss_ros.networks.dino import Dino
+from vfss_ros.networks.pixels import blank_image, bytes_to_batch
 from vfss_ros.networks.weights import load_pretrained
-from vfss_ros.runtime.models import DINO, SIGLIP
-from vfss_ros.runtime.profiles import PROFILES
+from vfss_ros.profiles import PROFILES
 
-_TILE, _DINO_PATCH = 224, 14
+_TILE = 224
 _AFFINITY_TEMPERATURE = 0.1
 
 
@@ -39,14 +40,7 @@ class Backbone(nn.Module):
         super().__init__()
         self.profile = PROFILES[profile]
         self.siglip = load_pretrained(SiglipVisionModel, SIGLIP)
-        self.dino = load_pretrained(Dinov2Model, DINO)
-        self.standardise = Standardise()
-        # DINOv2 would interpolate its positions on every call.
-        columns, rows = self.profile.cells
-        embeddings = self.dino.embeddings
-        tokens = torch.empty(1, rows * columns + 1, self.dino.config.hidden_size)
-        size = (rows * _DINO_PATCH, columns * _DINO_PATCH)
-        self.positions = nn.Buffer(embeddings.interpolate_pos_encoding(tokens, *size).detach())
+        self.dino = Dino(*self.profile.cells[::-1])
 
     def examples(self) -> tuple[Tensor, ...]:
         """Return inputs for `forward`."""
@@ -55,20 +49,12 @@ class Backbone(nn.Module):
     def forward(self, image: Tensor) -> Features:
         """Describe `(height, width, 3)` bytes of the profile's `encoder_size`."""
         batch = bytes_to_batch(image, self)
-        dino = self._dino_tokens(batch)
+        dino = self.dino(_resized(batch, *self.dino.size_hw))[1:]
         tokens, tiles = self._siglip_tokens(batch)
         alike = F.normalize(dino, dim=-1)
         affinity = (alike @ alike.T / _AFFINITY_TEMPERATURE).softmax(-1)
         own = F.normalize(self._pool(affinity @ tokens), dim=-1)
         return Features(own, own.mean(0).expand_as(own), tiles, dino)
-
-    def _dino_tokens(self, batch: Tensor) -> Tensor:
-        columns, rows = self.profile.cells
-        pixels = self.standardise(_resized(batch, rows * _DINO_PATCH, columns * _DINO_PATCH))
-        embeddings = self.dino.embeddings
-        tokens = torch.cat([embeddings.cls_token, embeddings.patch_embeddings(pixels)], 1)
-        encoded = self.dino.encoder(tokens + self.positions).last_hidden_state
-        return torch.as_tensor(self.dino.layernorm(encoded)[0, 1:])
 
     def _siglip_tokens(self, batch: Tensor) -> tuple[Tensor, Tensor]:
         """Return patch tokens and whole-tile embeddings, each brought to the cells."""

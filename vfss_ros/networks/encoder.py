@@ -6,11 +6,11 @@ from torch import Tensor, nn
 
 from vfss_ros.networks.backbone import Backbone, Features
 from vfss_ros.networks.weights import load_shipped
-from vfss_ros.runtime.profiles import DIMENSIONS
+from vfss_ros.profiles import DIMENSIONS
 
 _DINO_DIMENSIONS = 384
 SHARPNESS = 80.0
-BOLDNESS = 1.3
+LOGIT_GAIN = 1.3
 """Smoothing comes after the head, and would leave its probabilities too timid."""
 
 
@@ -61,4 +61,4 @@ class Encoder(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor]:
         """Return `(cells, DIMENSIONS)`, row by row."""
-        return (BOLDNESS * self.head(self.backbone(image)),)
+        return (LOGIT_GAIN * self.head(self.backbone(image)),)

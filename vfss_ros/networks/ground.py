@@ -1,14 +1,13 @@
 """Tells ground from what stands on it, in one frame and without a name."""
 
-import timm
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vfss_ros.networks.pixels import Standardise, blank_image, bytes_to_batch
-from vfss_ros.networks.tracker import TRUNK
+from vfss_ros.networks.tracker import mobilenet_stages
 from vfss_ros.networks.weights import load_shipped
-from vfss_ros.runtime.profiles import GROUND_SIZES
+from vfss_ros.profiles import GROUND_SIZES
 
 
 class GroundNetwork(nn.Module):
@@ -17,12 +16,7 @@ class GroundNetwork(nn.Module):
     def __init__(self, *, pretrained_trunk: bool = False) -> None:
         """Build the network. Only training starts from the ImageNet trunk."""
         super().__init__()
-        trunk = timm.create_model(TRUNK, pretrained=pretrained_trunk)
-        stages = list(trunk.get_submodule("blocks").children())
-        stem = trunk.get_submodule("conv_stem"), trunk.get_submodule("bn1")
-        self.trunk = nn.ModuleList(
-            [nn.Sequential(*stem, stages[0]), stages[1], stages[2], nn.Sequential(*stages[3:5])]
-        )
+        self.trunk = nn.ModuleList(mobilenet_stages(pretrained=pretrained_trunk))
         self.standardise = Standardise()
         self.from16 = nn.Sequential(nn.Conv2d(112, 64, 3, padding=2, dilation=2), nn.ReLU())
         self.from8, self.at8 = nn.Conv2d(40, 64, 1), _mixer(64, 32)

@@ -3,12 +3,11 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from transformers import Dinov2Model
 
-from vfss_ros.networks.pixels import Standardise, blank_image, bytes_to_batch
-from vfss_ros.networks.weights import load_pretrained, load_shipped
-from vfss_ros.runtime.models import DINO
-from vfss_ros.runtime.profiles import ROTATION_SIZE
+from vfss_ros.networks.dino import PATCH, Dino
+from vfss_ros.networks.pixels import blank_image, bytes_to_batch
+from vfss_ros.networks.weights import load_shipped
+from vfss_ros.profiles import ROTATION_SIZE
 
 FEATURES = 5 * 384
 
@@ -18,12 +17,8 @@ class RotationFeatures(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.dino = load_pretrained(Dinov2Model, DINO)
-        self.standardise = Standardise()
-        self.side = ROTATION_SIZE[0] // self.dino.config.patch_size
-        tokens = torch.empty(1, self.side**2 + 1, self.dino.config.hidden_size)
-        positions = self.dino.embeddings.interpolate_pos_encoding(tokens, *ROTATION_SIZE)
-        self.positions = nn.Buffer(positions.detach())
+        self.side = ROTATION_SIZE[0] // PATCH
+        self.dino = Dino(self.side, self.side)
 
     def examples(self) -> tuple[Tensor, ...]:
         """Return inputs for `forward`."""
@@ -31,10 +26,7 @@ class RotationFeatures(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor]:
         """Return `(FEATURES,)`."""
-        embeddings = self.dino.embeddings
-        patches = embeddings.patch_embeddings(self.standardise(bytes_to_batch(image, self)))
-        tokens = torch.cat([embeddings.cls_token, patches], 1) + self.positions
-        tokens = self.dino.layernorm(self.dino.encoder(tokens).last_hidden_state)[0]
+        tokens = self.dino(bytes_to_batch(image, self))
         quarters = F.avg_pool2d(tokens[1:].T.reshape(1, -1, self.side, self.side), self.side // 2)
         return (torch.cat([tokens[0], quarters.flatten()]),)
 

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from vfss_ros.runtime.profiles import DIMENSIONS, PROFILES, TABLE_ROWS
+from vfss_ros.profiles import DIMENSIONS, PROFILES, TABLE_ROWS
 
 
 class Scorer(nn.Module):

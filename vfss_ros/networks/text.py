@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import SiglipTextModel
 
+from vfss_ros.model_store.sources import SIGLIP
 from vfss_ros.networks.weights import load_pretrained
-from vfss_ros.runtime.models import SIGLIP
-from vfss_ros.runtime.profiles import DIMENSIONS, TEXT_TOKENS
+from vfss_ros.profiles import DIMENSIONS, TEXT_TOKENS
 
 
 class TextTower(nn.Module):

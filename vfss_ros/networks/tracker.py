@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vfss_ros.networks.pixels import Standardise
-from vfss_ros.runtime.profiles import KEY_CHANNELS, STRIDE
+from vfss_ros.profiles import KEY_CHANNELS, STRIDE
 
 TRUNK = "mobilenetv3_large_100.ra_in1k"
 DOTS = 4
@@ -21,21 +21,21 @@ DOTS = 4
 _TEXTURE, _GUIDE = 23, 16
 
 
-class Look(NamedTuple):
+class FrameFeatures(NamedTuple):
     """An image as the tracker sees it: `(batch, channels, rows, columns)` each.
 
     Attributes:
         keys: what finds a place again in another frame.
         textures: with `colours`, what tells which places of one frame belong together.
         colours: the mean of each place, from 0 to 1.
-        swatches: with `dots`, what tells which place an output pixel belongs to.
+        guides: with `dots`, what tells which place an output pixel belongs to.
         dots: `DOTS` times finer than the others.
     """
 
     keys: Tensor
     textures: Tensor
     colours: Tensor
-    swatches: Tensor
+    guides: Tensor
     dots: Tensor
 
 
@@ -76,12 +76,9 @@ class Tracker(nn.Module):
     def __init__(self, *, pretrained_trunk: bool = False) -> None:
         """Build the network. Only training starts from the ImageNet trunk."""
         super().__init__()
-        trunk = timm.create_model(TRUNK, pretrained=pretrained_trunk)
-        stages = list(trunk.get_submodule("blocks").children())
-        self.stride2 = nn.Sequential(trunk.get_submodule("conv_stem"), trunk.get_submodule("bn1"))
-        self.stride2.append(stages[0])
-        self.stride4, self.stride8 = stages[1], stages[2]
-        self.stride16 = nn.Sequential(stages[3], stages[4])
+        self.stride2, self.stride4, self.stride8, self.stride16 = mobilenet_stages(
+            pretrained=pretrained_trunk
+        )
         self.from16, self.from8 = nn.Conv2d(112, 96, 1), nn.Conv2d(40, 96, 1)
         self.to_place = nn.Sequential(
             nn.ReLU(),
@@ -102,34 +99,38 @@ class Tracker(nn.Module):
         )
         self.standardise = Standardise()
 
-    def look(self, images: Tensor) -> Look:
+    def encode(self, images: Tensor) -> FrameFeatures:
         """Describe `(batch, 3, height, width)` images from 0 to 1, with sides a multiple of 16."""
         at2 = self.stride2(self.standardise(images))
         at4 = self.stride4(at2)
         at8 = self.stride8(at4)
         places = self.to_place(self.from8(at8) + _doubled(self.from16(self.stride16(at8))))
         dots = F.normalize(self.to_dot(self.from2(at2) + _doubled(self.from4(at4))))
-        keys, textures, swatches = places.split([KEY_CHANNELS, _TEXTURE, _GUIDE], 1)
-        swatches = F.normalize(swatches + F.avg_pool2d(dots, DOTS))
+        keys, textures, guides = places.split([KEY_CHANNELS, _TEXTURE, _GUIDE], 1)
+        guides = F.normalize(guides + F.avg_pool2d(dots, DOTS))
         colours = F.avg_pool2d(images, STRIDE)
-        return Look(F.normalize(keys), F.normalize(textures), colours, swatches, dots)
+        return FrameFeatures(F.normalize(keys), F.normalize(textures), colours, guides, dots)
 
-    def settle(self, look: Look, grid: Tensor, *, steps: int = 2, texture: float = 1.0) -> Tensor:
+    def smooth(
+        self, features: FrameFeatures, grid: Tensor, *, steps: int = 2, texture: float = 1.0
+    ) -> Tensor:
         """Spread a `(batch, slots, rows, columns)` grid among nearby places that look alike.
 
         More `steps`, or less weight on `texture`, spread it further.
         """
-        scores = _rows(F.interpolate(grid, look.keys.shape[2:], mode="bilinear"))
+        scores = _rows(F.interpolate(grid, features.keys.shape[2:], mode="bilinear"))
         described = _describe(
-            (texture * self.texture_weight()).sqrt() * _rows(look.textures),
-            self.near_in_colour(_rows(look.colours)),
-            self.near_in_place(_places(look.keys)),
+            (texture * self.texture_weight()).sqrt() * _rows(features.textures),
+            self.near_in_colour(_rows(features.colours)),
+            self.near_in_place(_places(features.keys)),
         )
         for _ in range(steps):
             scores = _attend(described, described, scores)
         return scores
 
-    def follow(self, keys: Tensor, old_keys: Tensor, old_scores: Tensor, motion: Tensor) -> Tensor:
+    def propagate(
+        self, keys: Tensor, old_keys: Tensor, old_scores: Tensor, motion: Tensor
+    ) -> Tensor:
         """Carry scores from a keyframe. Slot 0 gets whatever the keyframe did not show."""
         places, weight, near = _places(keys), self.key_weight(), self.near_after_motion
         queries = _describe(weight.sqrt() * _rows(keys), near(places + motion))
@@ -153,20 +154,28 @@ class Tracker(nn.Module):
         shift = votes @ (match @ places - places)
         return _rows(_doubled(shift.transpose(-1, -2).unflatten(2, coarse.shape[2:])))
 
-    def paint(self, look: Look, scores: Tensor) -> Tensor:
+    def upsample(self, features: FrameFeatures, scores: Tensor) -> Tensor:
         """Let each dot mix the 3x3 places around it: `(batch, places, DOTS * DOTS, slots)`."""
-        rows, columns = look.keys.shape[2:]
+        rows, columns = features.keys.shape[2:]
         around = _neighbours(rows, columns, scores.device)
-        dots = _rows(F.pixel_unshuffle(look.dots, DOTS)).unflatten(2, (_GUIDE, DOTS * DOTS))
-        swatches = self.dot_weight() * _rows(look.swatches)
+        dots = _rows(F.pixel_unshuffle(features.dots, DOTS)).unflatten(2, (_GUIDE, DOTS * DOTS))
+        guides = self.dot_weight() * _rows(features.guides)
         # The dots stay the last axis, since a softmax along one of nine would not vectorise.
-        likeness: Tensor = _take(swatches, around) @ dots + self.dot_bias.T
+        likeness: Tensor = _take(guides, around) @ dots + self.dot_bias.T
         return likeness.softmax(-2).transpose(-1, -2) @ _take(scores, around)
 
 
-def dots_to_image(dots: Tensor, look: Look) -> Tensor:
+def mobilenet_stages(*, pretrained: bool) -> list[nn.Module]:
+    """Return the parts of MobileNetV3 that lead to strides of 2, 4, 8 and 16."""
+    trunk = timm.create_model(TRUNK, pretrained=pretrained)
+    stages = list(trunk.get_submodule("blocks").children())
+    stem = trunk.get_submodule("conv_stem"), trunk.get_submodule("bn1")
+    return [nn.Sequential(*stem, stages[0]), stages[1], stages[2], nn.Sequential(*stages[3:5])]
+
+
+def dots_to_image(dots: Tensor, features: FrameFeatures) -> Tensor:
     """Arrange `(batch, places, DOTS * DOTS, ...)` as `(batch, height, width, ...)`."""
-    blocks: Tensor = dots.unflatten(2, (DOTS, DOTS)).unflatten(1, look.keys.shape[2:])
+    blocks: Tensor = dots.unflatten(2, (DOTS, DOTS)).unflatten(1, features.keys.shape[2:])
     return blocks.transpose(2, 3).flatten(3, 4).flatten(1, 2)
 
 

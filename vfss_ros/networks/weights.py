@@ -7,13 +7,13 @@ from safetensors.torch import load_file
 from torch import nn
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import PACKAGE_DATA
-from vfss_ros.runtime.models import Model
+from vfss_ros.files import PACKAGE_DATA
+from vfss_ros.model_store.sources import ModelSource
 
 Module = TypeVar("Module", bound=nn.Module)
 
 
-def load_pretrained(architecture: type[transformers.PreTrainedModel], model: Model) -> Any:
+def load_pretrained(architecture: type[transformers.PreTrainedModel], model: ModelSource) -> Any:
     """Load `model`, or one tower of it."""
     transformers.logging.set_verbosity_error()  # It would list every weight of the other tower.
     transformers.logging.disable_progress_bar()

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pi_heif import register_heif_opener
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from vfss_ros.decoding.contrast import Contrast
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.view import check_size
+from vfss_ros.images.arrays import check_size
+from vfss_ros.images.contrast import Contrast
 
 register_heif_opener()
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")

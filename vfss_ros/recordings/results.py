@@ -1,16 +1,14 @@
-"""Names for the results of `vfss segment`, such that each replaces only its own forerunner."""
+"""File names for the results of `vfss segment`. Each replaces only one of the same input."""
 
-import fcntl
 import json
 import os
 import re
-from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Mapping
 from itertools import chain, count, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vfss_ros.runtime.files import move_into
+from vfss_ros.files import locked_folder, move_into
 
 GENERATOR = "vfss segment"
 PHOTO_ENDINGS = (".json", ".png", ".overlay.jpg")
@@ -69,22 +67,12 @@ class Results:
     def add(self, stage: Path, stem: str, origin: Origin) -> str:
         """Move the drafts in `stage` to `stem`, numbered until it is free, and return that."""
         numbered = chain([stem], (f"{stem}-{number}" for number in count(2)))
-        with self._locked():
+        with locked_folder(self._out):
             free = next(s for s in numbered if s not in self._taken and self._is_free(s, origin))
             drafts = sorted(stage.iterdir(), key=lambda path: path.suffix == ".json")
             move_into(self._out, {free + p.name.removeprefix(draft_stem(stem)): p for p in drafts})
         self._taken.add(free)
         return free
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Keep other runs out. A lock on the folder itself leaves no file behind."""
-        folder = os.open(self._out, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(folder)
 
     def _is_free(self, stem: str, origin: Origin) -> bool:
         existing = [path for end in ENDINGS if os.path.lexists(path := self._out / f"{stem}{end}")]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.recordings.clock import Clock
+from vfss_ros.recordings.timeline import Timeline
 
 TICKS = 60_000  # a second, in which the common frame rates are exact
 MAX_SIDE = 8190  # MPEG-4's limit
@@ -24,7 +24,7 @@ class VideoWriter:
     def __init__(self, container: Any, fps: float, size_wh: tuple[int, int]) -> None:
         scale = min(1, MAX_SIDE / max(size_wh))
         self._size_wh = [max(2, int(side * scale) // 2 * 2) for side in size_wh]
-        self._container, self._clock = container, Clock(1 / fps, LONGEST_GAP)
+        self._container, self._timeline = container, Timeline(1 / fps, LONGEST_GAP)
         rate = Fraction(fps).limit_denominator(1001)
         self._stream = container.add_stream("mpeg4", rate, {"qmin": "3", "qmax": "3"})
         codec = self._stream.codec_context
@@ -41,7 +41,7 @@ class VideoWriter:
         """Append a frame."""
         yuv = cv2.cvtColor(cv2.resize(rgb, self._size_wh), cv2.COLOR_RGB2YUV_I420)
         frame = av.VideoFrame.from_ndarray(np.asarray(yuv, np.uint8), "yuv420p")
-        gap = max(1, round(TICKS * self._clock.advance(seconds)) - self._tick)
+        gap = max(1, round(TICKS * self._timeline.advance(seconds)) - self._tick)
         frame.pts = self._tick = self._tick + gap
         for packet in self._stream.encode(frame):  # With no B-frames, none is held back.
             packet.duration = gap  # It counts only for the last frame.

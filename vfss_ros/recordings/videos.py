@@ -10,11 +10,11 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.decoding.video import VideoDecoder
 from vfss_ros.errors import VfssError
-from vfss_ros.recordings.clock import Clock
+from vfss_ros.images.arrays import check_size
+from vfss_ros.recordings.timeline import Timeline
 from vfss_ros.recordings.truncation import is_truncated
-from vfss_ros.runtime.view import check_size
+from vfss_ros.video.packets import VideoDecoder
 
 _PLAYLISTS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sap", "sdp", "vobsub"}
 _TEXT_AND_ICONS = {"adf", "bin", "ico", "idf", "tty", "xbin", "svg_pipe"}
@@ -46,7 +46,7 @@ class Video:
         return f"left out {self._lost} of {total} frames, which are damaged" if self._lost else ""
 
     def _frames(self) -> Iterator[tuple[NDArray[np.uint8], float]]:
-        clock, unit = Clock(1 / self.fps), float(self._stream.time_base)
+        timeline, unit = Timeline(1 / self.fps), float(self._stream.time_base)
         has_pts = self._container.format.name not in ("avi", "asf")
         has_begun = False  # A recording may begin between key frames, and be whole.
         for packet in self._packets():
@@ -60,7 +60,7 @@ class Video:
                 rgb = np.rot90(self._decoder.to_rgb(frame), round(frame.rotation / 90))
                 tick = frame.pts if has_pts else frame.dts
                 self._read += 1
-                yield np.ascontiguousarray(rgb), clock.advance(tick and tick * unit)
+                yield np.ascontiguousarray(rgb), timeline.advance(tick and tick * unit)
 
     def _packets(self) -> Iterator[Any]:
         last = None

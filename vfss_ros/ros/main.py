@@ -39,7 +39,7 @@ def _interrupt(*_: object) -> None:
     """Unwind the main thread, once: Ctrl-C comes both from the terminal and from `ros2 launch`."""
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-    # A large model cannot be stopped in mid-thought.
+    # A large model cannot be stopped while it runs.
     deadline = threading.Timer(GRACE, os._exit, [0])
     deadline.daemon = True
     deadline.start()
@@ -78,5 +78,6 @@ def _run(node_class: str) -> None:
         executor.wake()
         thread.shutdown()
         node.stop()
+        executor.shutdown(timeout_sec=0)  # Left to the garbage collector, it may print an error.
         node.destroy_node()
         rclpy.shutdown()

@@ -13,13 +13,13 @@ _libc = ctypes.CDLL(None)
 def reuse_frame_buffers() -> None:
     """Keep malloc from handing each freed frame back to the kernel, only to fault it in again."""
     _libc.mallopt(_MMAP_MAX, 0)  # Its threshold stops at 32 MB, short of a 1920x1080 cloud.
-    _libc.mallopt(_TRIM_THRESHOLD, 1 << 30)  # `Sweeper` trims instead.
+    _libc.mallopt(_TRIM_THRESHOLD, 1 << 30)  # `MemoryTrimmer` trims instead.
     _libc.mallopt(_ARENA_MAX, 1)  # Or every thread would keep frames of its own.
     # The kernel would join the heap into huge pages, and so fill the holes that were trimmed.
     _libc.prctl(_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
-class Sweeper:
+class MemoryTrimmer:
     """Hands spare memory back to the system."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Sweeper:
         """
         self._retired.add(holder)
 
-    def sweep(self) -> None:
+    def trim(self) -> None:
         """Free what is retired, and what larger frames or unwanted outputs have left behind."""
         if self._retired:
             gc.collect()

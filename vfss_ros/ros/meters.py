@@ -1,10 +1,16 @@
-"""Counting events and limiting their rate, on a clock that simulation cannot stop."""
+"""Counting events and failures, and limiting a rate, on a clock that simulation cannot stop."""
 
 import math
 import time
 from collections import deque
 
-WINDOW = 5  # seconds
+from rclpy.clock import Clock, ClockType
+from rclpy.logging import LoggingSeverity, get_logger
+from rclpy.node import Node
+
+WINDOW, LOG_PERIOD = 5, 10  # seconds
+STEADY = Clock(clock_type=ClockType.STEADY_TIME)
+"""For timers that must go on while simulated time stands still."""
 
 
 class Meter:
@@ -41,3 +47,22 @@ class Throttle:
         late = now > self._last_turn + 2 * period
         self._last_turn = now if late else self._last_turn + period
         return True
+
+
+class FailureCounter(Meter):
+    """Counts one kind of failure, remembers the latest, and logs only now and then."""
+
+    def __init__(self, kind: str, node: Node, severity: int = LoggingSeverity.ERROR) -> None:
+        super().__init__()
+        self._kind, self._severity, self._latest = kind, severity, ""
+        self._logger = get_logger(node.get_logger().name)  # Each logger throttles on its own.
+
+    def report(self, cause: str, count: int = 1) -> None:
+        """Note `count` failures, the last of them for `cause`."""
+        self._latest = f"{self._kind}: {cause}"
+        self.add(count)
+        self._logger.log(self._latest, self._severity, throttle_duration_sec=LOG_PERIOD)
+
+    def problem(self) -> str:
+        """Return the latest failure if it is recent, or else ""."""
+        return self._latest if self.rate else ""

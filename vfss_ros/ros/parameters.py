@@ -8,19 +8,14 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from vfss_ros.errors import VfssError
-from vfss_ros.ros.settings import (
-    NodeSettings,
-    allowed_values,
-    parameter_schemas,
-    to_parameter_value,
-)
+from vfss_ros.ros.settings import NodeSettings, allowed_values, to_parameter_value
 
 FROZEN = "is fixed while the models are loaded: deactivate and clean up first"
 
 
 def declare_settings(node: Node) -> NodeSettings:
     """Check the values that `node` was started with, and declare a parameter for each setting."""
-    schemas = parameter_schemas()
+    schemas = NodeSettings.schemas()
     given = node._parameter_overrides  # noqa: SLF001 (nothing public lists misspelt names)
     values = {name: given[name].value for name in given if name in schemas}
     # ROS reads `[]` in a parameter file as None.

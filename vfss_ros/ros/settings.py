@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from vfss_ros.settings import MAX_CAMERAS, NameList, Settings, Texts
 from vfss_ros.spatial.planning import MAX_STEP
-from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.vocabulary.spelling import clean_name
 from vfss_ros.vocabulary.store import Corrections
 
 
@@ -31,66 +31,39 @@ class NodeSettings(Settings):
     """Every ROS parameter of the node."""
 
     cameras: Annotated[Texts, AfterValidator(_check_cameras)] = Field(
-        (),
-        max_length=MAX_CAMERAS,
-        frozen=True,
-        description="Names of several cameras, each of which goes before its topics, as in "
-        "`front/image` and `~/front/mask`. Empty: one camera.",
+        (), max_length=MAX_CAMERAS, frozen=True
     )
-    remote_tagger: bool = Field(
-        default=False,
-        frozen=True,
-        description="Send keyframes to a `tagger_node` for their names, in place of `tagger`.",
-    )
-    vocabulary_file: str = Field(
-        "",
-        frozen=True,
-        description="The file that keeps ids, pins and blocks across restarts. Empty: one in "
-        "`~/.ros/vfss_ros` that is named after the node.",
-    )
-    groups_file: str = Field(
-        "", frozen=True, description="A YAML file that changes the planner's groups."
-    )
-    obstacle_groups: NameList = Field(
-        ("obstacle", "living", "hazard", "unknown"),
-        description="The groups in `~/planner/obstacles`.",
-    )
-    group_costs: Annotated[Texts, AfterValidator(_check_costs)] = Field(
-        ("rough=50",),
-        description="The cost in `~/planner/grid`, from 0 to 99, of groups that are no obstacle.",
-    )
-    max_step: float = Field(
-        MAX_STEP, ge=0.01, le=1.0, description="Metres that the robot can drive up or down."
-    )
-    base_frame: str = Field(
-        "",
-        frozen=True,
-        description="A frame of the robot that lies on the ground, with z up. Empty: "
-        "`base_footprint` if TF has it, or else `base_link`.",
-    )
-    odom_frame: str = Field(
-        "odom", min_length=1, frozen=True, description="The fixed frame of `~/planner/grid`."
-    )
-    calibration: Literal["auto", "raw", "rectified"] = Field(
-        "auto",
-        description="Whether the image goes with `K` and `D` of its `camera_info`, or with `P`. "
-        "Where they differ, `auto` tells by the straight edges in view.",
-    )
-    planner_confidence: float = Field(
-        0.3, ge=0.0, le=1.0, description="The least confidence at which ground is traversable."
-    )
-    max_rate: float = Field(
-        0.0,
-        ge=0.0,
-        le=1000.0,
-        description="The most frames of a camera to segment a second. 0 takes all.",
-    )
-    jpeg_quality: int = Field(85, ge=1, le=100, description="Quality of `~/overlay/compressed`.")
-    autostart: bool = Field(
-        default=True,
-        frozen=True,
-        description="Configure and activate at start. Turn it off under a lifecycle manager.",
-    )
+    """Names of several cameras, each of which goes before its topics, as in `front/image` and
+    `~/front/mask`. Empty: one camera."""
+    remote_tagger: bool = Field(default=False, frozen=True)
+    """Send keyframes to a `tagger_node` for their names, in place of `tagger`."""
+    vocabulary_file: str = Field("", frozen=True)
+    """The file that keeps ids, pins and blocks across restarts. Empty: one in `~/.ros/vfss_ros`
+    that is named after the node."""
+    groups_file: str = Field("", frozen=True)
+    """A YAML file that changes the planner's groups."""
+    obstacle_groups: NameList = ("obstacle", "living", "hazard", "unknown")
+    """The groups in `~/planner/obstacles`."""
+    group_costs: Annotated[Texts, AfterValidator(_check_costs)] = ("rough=50",)
+    """The cost in `~/planner/grid`, from 0 to 99, of groups that are no obstacle."""
+    max_step: float = Field(MAX_STEP, ge=0.01, le=1.0)
+    """Metres that the robot can drive up or down."""
+    base_frame: str = Field("", frozen=True)
+    """A frame of the robot that lies on the ground, with z up. Empty: `base_footprint` if TF has
+    it, or else `base_link`."""
+    odom_frame: str = Field("odom", min_length=1, frozen=True)
+    """The fixed frame of `~/planner/grid`."""
+    calibration: Literal["auto", "raw", "rectified"] = "auto"
+    """Whether the image goes with `K` and `D` of its `camera_info`, or with `P`. Where they differ,
+    `auto` tells by the straight edges in view."""
+    planner_confidence: float = Field(0.3, ge=0.0, le=1.0)
+    """The least confidence at which ground is traversable."""
+    max_rate: float = Field(0.0, ge=0.0, le=1000.0)
+    """The most frames of a camera to segment a second. 0 takes all."""
+    jpeg_quality: int = Field(85, ge=1, le=100)
+    """Quality of `~/overlay/compressed`."""
+    autostart: bool = Field(default=True, frozen=True)
+    """Configure and activate at start. Turn it off under a lifecycle manager."""
 
     @property
     def corrections(self) -> Corrections:
@@ -102,14 +75,6 @@ class NodeSettings(Settings):
         """`group_costs` as a table."""
         pairs = (pair.split("=") for pair in self.group_costs)
         return {clean_name(group): int(cost) for group, cost in pairs}
-
-
-def parameter_schemas() -> dict[str, dict[str, Any]]:
-    """Return each parameter's JSON schema, with `frozen` added."""
-    return {
-        name: {**schema, "frozen": bool(NodeSettings.model_fields[name].frozen)}
-        for name, schema in NodeSettings.model_json_schema()["properties"].items()
-    }
 
 
 def to_parameter_value(value: Any) -> Any:

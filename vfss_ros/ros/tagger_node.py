@@ -4,21 +4,20 @@ from functools import partial
 
 import numpy as np
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import CompressedImage
 
 from vfss_ros.decoding import message_to_rgb
+from vfss_ros.engines.devices import confine
 from vfss_ros.errors import explain
 from vfss_ros.msg import Tag, Tags
 from vfss_ros.pipeline import Pipeline
 from vfss_ros.ros import qos
-from vfss_ros.ros.faults import Faults
+from vfss_ros.ros.inputs.remote_tagger import HEARTBEAT, KEYFRAMES, TAGS
+from vfss_ros.ros.meters import STEADY, FailureCounter
 from vfss_ros.ros.parameters import declare_settings
-from vfss_ros.ros.remote import HEARTBEAT, KEYFRAMES, TAGS
 from vfss_ros.ros.settings import NodeSettings
-from vfss_ros.runtime.engine import confine
 from vfss_ros.streaming.worker import Worker
 
 
@@ -29,7 +28,7 @@ class TaggerNode(Node):
         super().__init__("vfss_tagger")
         self._settings = declare_settings(self)
         self.add_on_set_parameters_callback(_refuse_settings)
-        self._failures = Faults("tagging failed", self.get_logger().error)
+        self._failures = FailureCounter("tagging failed", self)
         self._worker = Worker("tagger", lambda error: self._failures.report(explain(error)))
         self._answer = Tags()
 
@@ -41,7 +40,7 @@ class TaggerNode(Node):
         self._pipeline.tag(np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8))
         self._publisher = self.create_publisher(Tags, f"vfss/{TAGS}", qos.RELIABLE)
         self.create_subscription(CompressedImage, f"vfss/{KEYFRAMES}", self._offer, qos.RELIABLE)
-        self.create_timer(HEARTBEAT, self._publish, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(HEARTBEAT, self._publish, clock=STEADY)
         self.get_logger().info(f"tagging with {self._settings.chosen_tagger}")
 
     def stop(self) -> None:

@@ -1,1 +1,1 @@
-"""Segmenters: an image and names in, a score for each name and place out."""
+"""Segmenters, which score names in an image, and the masks made from their scores."""

@@ -10,15 +10,16 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from vfss_ros.errors import VfssError
-from vfss_ros.kit import Kit
+from vfss_ros.files import atomic_path
+from vfss_ros.lexicon.embedding import tokenise
+from vfss_ros.lexicon.space import RIVAL_MARGIN
+from vfss_ros.model_store.sources import find_model
+from vfss_ros.models import Models
 from vfss_ros.networks.catseg.architecture import ARCHITECTURES, BackboneName
 from vfss_ros.networks.catseg.models import CatSeg, ResidualCatSeg
 from vfss_ros.networks.catseg.official import convert, official_backbone
 from vfss_ros.networks.catseg.towers import Towers
-from vfss_ros.runtime.checkpoints import Checkpoint, read_tensors
-from vfss_ros.runtime.files import atomic_path
-from vfss_ros.vocabulary.embedding import tokenise
-from vfss_ros.vocabulary.space import RIVAL_MARGIN
+from vfss_ros.networks.checkpoints import read_tensors
 
 _METADATA_KEY = "vfss_catseg"
 
@@ -41,15 +42,15 @@ class Design(BaseModel):
     text: str
 
 
-def build(design: Design, kit: Kit) -> CatSeg:
+def build(design: Design, models: Models) -> CatSeg:
     """Return an untrained aggregator on a pretrained backbone."""
     architecture, captions = ARCHITECTURES[design.backbone], design.text == "caption"
-    towers = _pretrained_towers(design, kit)
+    towers = _pretrained_towers(design, models)
     if towers and not design.frozen:
         towers.tune()
     if design.backbone != "default":
         return CatSeg(architecture, towers, captions=captions)
-    rivals = kit.space.rivals
+    rivals = models.space.rivals
     vectors, priors = torch.tensor(rivals.vectors), torch.tensor(rivals.priors - RIVAL_MARGIN)
     return ResidualCatSeg(architecture, towers, vectors, priors, captions=captions)
 
@@ -61,7 +62,7 @@ def save(model: CatSeg, design: Design, path: Path) -> None:
         save_file(state, partial, {_METADATA_KEY: design.model_dump_json()})
 
 
-def load(path: Path, kit: Kit) -> CatSeg:
+def load(path: Path, models: Models) -> CatSeg:
     """Read an official checkpoint, or a file that `save` wrote."""
     stored = read_tensors(path)
     if backbone := official_backbone(stored):
@@ -70,25 +71,27 @@ def load(path: Path, kit: Kit) -> CatSeg:
         model = CatSeg(ARCHITECTURES[backbone], ClipTowers(CLIPS[backbone]))
         _fill(model, convert(stored), model.state_dict(), path)
     else:
-        model = build(_read_design(path), kit)
+        model = build(_read_design(path), models)
         _fill(model, stored, _learnt(model), path)
     return model.eval().requires_grad_(requires_grad=False)
 
 
-def _pretrained_towers(design: Design, kit: Kit) -> Towers | None:
+def _pretrained_towers(design: Design, models: Models) -> Towers | None:
     """Import no more than is needed: the engine runs a frozen default backbone."""
     if design.backbone != "default":
         from vfss_ros.networks.catseg.clip import CLIPS, ClipTowers
 
         clip = CLIPS[design.backbone]
-        towers, path = ClipTowers(clip), Checkpoint(clip.published).path()
+        towers, path = ClipTowers(clip), find_model(clip.published, usual_file=clip.published)
         _fill(towers.clip, read_tensors(path), towers.clip.state_dict(), path)
         return towers
     if design.frozen:
         return None
     from vfss_ros.networks.catseg.siglip import SiglipTowers
 
-    return SiglipTowers(kit.profile, lambda texts: tokenise([f"a photo of a {t}." for t in texts]))
+    return SiglipTowers(
+        models.profile, lambda texts: tokenise([f"a photo of a {t}." for t in texts])
+    )
 
 
 def _learnt(model: CatSeg) -> dict[str, Tensor]:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from vfss_ros.engines.engine import Graph
 from vfss_ros.errors import VfssError
-from vfss_ros.kit import Kit
-from vfss_ros.runtime.engine import Graph
-from vfss_ros.runtime.profiles import DIMENSIONS, TABLE_ROWS
-from vfss_ros.runtime.vectors import Vectors, one_thread, unit
-from vfss_ros.runtime.view import View
+from vfss_ros.lexicon.space import RIVAL_MARGIN
+from vfss_ros.lexicon.uses import names_for_noun
+from vfss_ros.lexicon.vectors import Vectors, one_thread, unit
+from vfss_ros.models import Models
+from vfss_ros.profiles import DIMENSIONS, TABLE_ROWS
 from vfss_ros.segmentation.segmenter import Query, Request, Scores
-from vfss_ros.vocabulary.space import RIVAL_MARGIN
-from vfss_ros.vocabulary.uses import names_for_noun
+from vfss_ros.view import View
 
 _ABSENT = -1e3
 _MEANT, _SIBLING = 8.0, 2.0
@@ -23,14 +23,12 @@ _NOTICEABLE = 0.1
 class DenseSegmenter:
     """Scores names against one another, and against the built-in lexicon's as rivals."""
 
-    def __init__(self, kit: Kit) -> None:
-        if kit.settings.text == "caption":
+    def __init__(self, models: Models) -> None:
+        if models.settings.text == "caption":
             raise VfssError("text: only the segmenter catseg, trained for it, can read a caption")
-        self._space, self._engine = kit.space, kit.engine
-        self._scorer = kit.engine.load(
-            Graph("scorer.Scorer", kit.profile.name), threads=kit.threads
-        )
-        _ = kit.encoder
+        self._space, self._engine = models.space, models.engine
+        self._scorer = models.network(Graph("scorer.Scorer", models.profile.name))
+        _ = models.encoder
 
     def prepare(self, request: Request) -> Query:
         """Put the names and their rivals on the device."""

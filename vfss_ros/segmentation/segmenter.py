@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.runtime.engine import Held
-from vfss_ros.runtime.view import View
-from vfss_ros.vocabulary.wording import Wording
+from vfss_ros.engines.engine import DeviceArray
+from vfss_ros.lexicon.wording import Wording
+from vfss_ros.view import View
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,16 @@ class Scores:
         unnamed: the share of the image that no name fits.
         overflow: the image has more names than there are slots.
         state: whatever the segmenter wants to know at the next frame.
-        decode: for a segmenter with a decoder of its own, in place of the painter. From the least
+        decode: for a segmenter with a decoder of its own, in place of the refiner. From the least
             confidence, it gives `(height, width)` bytes of any size: slots, and confidence.
     """
 
-    grid: Held
+    grid: DeviceArray
     ids: NDArray[np.uint16]
     unnamed: float
     overflow: bool = False
-    state: Held = None
-    decode: Callable[[float], tuple[Held, Held]] | None = None
+    state: Any = None
+    decode: Callable[[float], tuple[DeviceArray, DeviceArray]] | None = None
 
 
 class Query(Protocol):

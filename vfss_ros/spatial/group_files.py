@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import read_text
-from vfss_ros.vocabulary.names import clean_name
+from vfss_ros.files import read_text
+from vfss_ros.vocabulary.spelling import clean_name
 
 UNKNOWN, TRAVERSABLE = "unknown", "traversable"
 MAX_FILE_BYTES = 256 * 2**10

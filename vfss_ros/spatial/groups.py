@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.runtime.files import PACKAGE_DATA
+from vfss_ros.files import PACKAGE_DATA
+from vfss_ros.lexicon.entries import DEFAULT_GROUP, Entry
+from vfss_ros.lexicon.space import EmbeddingSpace
 from vfss_ros.spatial.group_files import TRAVERSABLE, UNKNOWN, Rules, read_rules
-from vfss_ros.vocabulary.lexicon import DEFAULT_GROUP, Entry
-from vfss_ros.vocabulary.names import clean_name
 from vfss_ros.vocabulary.registry import MAX_ID, Vocabulary
-from vfss_ros.vocabulary.space import NameSpace
+from vfss_ros.vocabulary.spelling import clean_name
 
 DEFAULT_GROUPS = PACKAGE_DATA / "groups.yaml"
 ROUGH, OBSTACLE, LIVING, HAZARD, OVERHEAD = "rough", "obstacle", "living", "hazard", "overhead"
@@ -30,7 +30,7 @@ class Grouping:
         strangers: names in the file that no lexicon has, and that may be misspelt.
     """
 
-    def __init__(self, space: NameSpace, file: str = "") -> None:
+    def __init__(self, space: EmbeddingSpace, file: str = "") -> None:
         self._space, self._built_in = space, space.rivals
         entries = (each.entry(name) for each in (space, space.rivals) for name in each.names)
         categories = sorted({entry.group for entry in entries if entry})

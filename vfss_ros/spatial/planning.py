@@ -7,16 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from vfss_ros.images.arrays import turned
 from vfss_ros.result import Segmentation
-from vfss_ros.runtime.engine import turned
-from vfss_ros.spatial.appearance import Appearance, judge_appearance
-from vfss_ros.spatial.floor import FloorTracker
-from vfss_ros.spatial.ground import HEADROOM, measure_relief
+from vfss_ros.spatial.ground.appearance import Appearance, judge_appearance
+from vfss_ros.spatial.ground.floor import FloorTracker
+from vfss_ros.spatial.ground.plane import Flags, Floats, GroundPlane
+from vfss_ros.spatial.ground.relief import HEADROOM, measure_relief
+from vfss_ros.spatial.ground.subsampling import pick_pixels
 from vfss_ros.spatial.group_files import TRAVERSABLE, UNKNOWN
 from vfss_ros.spatial.groups import HAZARD, OBSTACLE, OVERHEAD, Grouping
 from vfss_ros.spatial.lens import Lens
-from vfss_ros.spatial.plane import Flags, Floats, GroundPlane
-from vfss_ros.spatial.thinning import pick_pixels
 
 MAX_STEP = 0.05
 """Metres that a robot can drive up or down, unless it says otherwise."""

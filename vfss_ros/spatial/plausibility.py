@@ -3,8 +3,8 @@
 import numpy as np
 
 from vfss_ros.errors import VfssError
+from vfss_ros.spatial.ground.plane import Flags, Floats, GroundPlane
 from vfss_ros.spatial.lens import Lens
-from vfss_ros.spatial.plane import Flags, Floats, GroundPlane
 
 _NEAREST, _FURTHEST = 0.06, 60.0
 """Metres. No robot's whole view is nearer than the first, or beyond the second."""

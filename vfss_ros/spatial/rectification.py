@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.glance import Glance
+from vfss_ros.images.thumbnail import Thumbnail
 from vfss_ros.spatial.lens import Lens
 
 _ALIKE = np.radians(1.5)
@@ -27,7 +27,7 @@ class LensChooser:
         self._lenses: tuple[Lens, Lens] | None = None
         self._votes = np.zeros(2)
         self._chosen: Lens | None = None
-        self._voted: Glance | None = None
+        self._voted: Thumbnail | None = None
 
     def choose(self, raw: Lens, rectified: Lens, image: NDArray[np.uint8]) -> Lens:
         """Return the lens that took `image`, or refuse while that is not known."""
@@ -37,10 +37,10 @@ class LensChooser:
             self._lenses, self._votes, self._voted = (raw, rectified), np.zeros(2), None
             self._chosen = raw if _difference(raw, rectified) < _ALIKE else None
         if not self._chosen:
-            glance = Glance(image)
-            if not (self._voted and glance.resembles(self._voted, _NEW_VIEW)):
+            thumbnail = Thumbnail(image)
+            if not (self._voted and thumbnail.resembles(self._voted, _NEW_VIEW)):
                 self._votes += _count_votes((raw, rectified), image)
-                self._voted = glance
+                self._voted = thumbnail
             if self._votes.max() < _DECISIVE * (self._votes.min() + 1):
                 raise VfssError(
                     "camera_info has one lens for the raw image and another for the rectified, and "

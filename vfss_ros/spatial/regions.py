@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.result import Segmentation
-from vfss_ros.spatial.bodies import Body, Vector, measure_bodies
+from vfss_ros.spatial.components import Runs, mask_to_runs
+from vfss_ros.spatial.positions import Position, Vector, measure_positions
 from vfss_ros.spatial.resample import nearest_index
-from vfss_ros.spatial.runs import Runs, mask_to_runs
 from vfss_ros.vocabulary.registry import UNLABELLED
 
 SPECK = 0.0005  # of the image; anything smaller is no region
@@ -59,11 +59,11 @@ def find_regions(result: Segmentation, points: NDArray[np.float32] | None = None
     run_sums = np.add.reduceat(result.confidence.ravel(), runs.start, dtype=np.uint32)
     confidences = np.bincount(runs.root, run_sums)[roots] / (255 * areas[roots])
     boxes = _boxes_xywh(runs, mask.shape[1])[roots]
-    bodies: list[Body] = [(None, None)] * len(roots)
+    bodies: list[Position] = [(None, None)] * len(roots)
     if points is not None:
         pixels = np.divmod(_sample(runs, roots, areas), mask.shape[1])
         rows, columns = map(nearest_index, pixels, mask.shape, points.shape)
-        bodies = measure_bodies(points, rows, columns)
+        bodies = measure_positions(points, rows, columns)
 
     classes = [result.vocabulary.classes[each - 1] for each in ids[roots].tolist()]
     facts = zip(

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from vfss_ros.parts import Parts
-from vfss_ros.runtime.profiles import ROTATION_SIZE
-from vfss_ros.runtime.view import View
+from vfss_ros.engines.engine import Graph
+from vfss_ros.models import Models
+from vfss_ros.profiles import ROTATION_SIZE
+from vfss_ros.view import View
 
 RECHECK, RETRY = 5.0, 1.0
 """Seconds after which the way up is checked again, if it has ever been clear and if not."""
@@ -18,15 +19,15 @@ that overturns what was only assumed."""
 class RotationFinder:
     """Takes a picture for upright until it shows otherwise. A bare floor or wall shows nothing."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, models: Models) -> None:
+        self._models = models
         self._checked, self._was_clear = -math.inf, False
 
     def set_upright(self, view: View, now: float = 0.0, *, new_scene: bool = True) -> View:
         """Return `view` itself if it is upright, and otherwise a view that is turned further."""
         if abs(now - self._checked) < (RECHECK if self._was_clear else RETRY) and not new_scene:
             return view
-        engine, score = self._parts.engine, self._parts.rotation_scorer
+        engine, score = self._models.engine, self._models.network(Graph("rotation.RotationScorer"))
         small = engine.resize(view.pixels, ROTATION_SIZE)
         chances = [engine.get(score(small)[0])]
         if chances[0][0] - chances[0][1:].max() < _OBVIOUS:  # Three more looks cancel its bias.

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from vfss_ros.runtime.glance import Glance
+from vfss_ros.images.thumbnail import Thumbnail
 from vfss_ros.settings import Settings
 
-REST = 10.0
+STILL_FACTOR = 10.0
 """How many times less often an unchanged view is tagged."""
 SHORTEST_GAP = 0.2
 """Seconds after which a change of scene may start another keyframe."""
@@ -18,27 +18,29 @@ class Schedule:
 
     def __init__(self) -> None:
         self._started = -math.inf
-        self._known: Glance | None = None
+        self._known: Thumbnail | None = None
 
-    def claim(self, glance: Glance, novelty: float, settings: Settings, now: float) -> bool:
+    def claim(self, thumbnail: Thumbnail, novelty: float, settings: Settings, now: float) -> bool:
         """Return whether a frame, of which `novelty` is new, becomes the next keyframe."""
         elapsed, period, known = abs(now - self._started), 1 / settings.tag_rate, self._known
         cut = novelty >= settings.scene_change and elapsed >= SHORTEST_GAP
-        resting = elapsed < REST * period and known is not None and glance.resembles(known)
-        if resting or (elapsed < period and not cut):
+        is_still = (
+            elapsed < STILL_FACTOR * period and known is not None and thumbnail.resembles(known)
+        )
+        if is_still or (elapsed < period and not cut):
             return False
-        self._started, self._known = now, glance
+        self._started, self._known = now, thumbnail
         return True
 
-    def wake(self) -> None:
-        """Forget the last keyframe's view, so that the schedule does not rest on it."""
+    def forget_view(self) -> None:
+        """Forget the last keyframe's view, so that the next comes at the full rate."""
         self._known = None
 
     @contextmanager
-    def waking_on_failure(self) -> Iterator[None]:
+    def retrying_on_failure(self) -> Iterator[None]:
         """Have a keyframe that fails tried again."""
         try:
             yield
         except Exception:
-            self.wake()
+            self.forget_view()
             raise

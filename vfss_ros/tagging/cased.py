@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from vfss_ros.kit import Kit
-from vfss_ros.runtime.vectors import Vectors, one_thread, softmax, unit
-from vfss_ros.runtime.view import View
-from vfss_ros.tagging.database import Database, is_term
+from vfss_ros.lexicon.nouns import as_tag, find_nouns, noun_of
+from vfss_ros.lexicon.vectors import Vectors, one_thread, softmax, unit
+from vfss_ros.models import Models
+from vfss_ros.tagging.cased_database import Database, is_term
 from vfss_ros.tagging.lexicon import NAME_COST, assign_names
-from vfss_ros.vocabulary.nouns import as_tag, find_nouns, noun_of
+from vfss_ros.view import View
 from vfss_ros.vocabulary.registry import Tag
 
 NEIGHBOURS = 10
@@ -26,17 +26,17 @@ _REMEMBERED_TEXTS = 4096
 class CasedTagger:
     """Retrieves the texts nearest to each region, and names it by the best of their nouns."""
 
-    def __init__(self, kit: Kit) -> None:
-        self._space, self._engine = kit.space, kit.engine
-        path = kit.settings.cased_database
+    def __init__(self, models: Models) -> None:
+        self._space, self._engine = models.space, models.engine
+        path = models.settings.cased_database
         self.slow = bool(path)  # A noun that is new runs the text tower.
         self._database = (
             Database.load(Path(path).expanduser())
             if path
-            else Database(kit.space.names, kit.space.vectors)
+            else Database(models.space.names, models.space.vectors)
         )
-        self._nouns = lru_cache(_REMEMBERED_TEXTS)(partial(find_nouns, lexicon=kit.space.entry))
-        _ = kit.encoder
+        self._nouns = lru_cache(_REMEMBERED_TEXTS)(partial(find_nouns, lexicon=models.space.entry))
+        _ = models.encoder
 
     def tag(self, view: View) -> list[Tag]:
         """Return the names in `view`, those of larger regions first."""

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from vfss_ros.runtime.engine import Engine, Image
-from vfss_ros.runtime.memo import Memo
-from vfss_ros.settings import Settings
+from vfss_ros.images.arrays import Image
+from vfss_ros.lexicon.text_cache import TextCache
+from vfss_ros.lexicon.wording import Wording
+from vfss_ros.lexicon.words import english
+from vfss_ros.models import Models
 from vfss_ros.tagging.language_model import language_model
-from vfss_ros.vocabulary.wording import Wording
-from vfss_ros.vocabulary.words import english
 
 MAX_ADJECTIVES = 3
 MAX_REMEMBERED = 4096
@@ -30,12 +30,13 @@ class Describer:
     that are adjectives are read off. So a name costs one short step, and nothing needs parsing.
     """
 
-    def __init__(self, settings: Settings, engine: Engine) -> None:
+    def __init__(self, models: Models) -> None:
+        settings, engine = models.settings, models.engine
         self._text, self._seconds = settings.text, settings.vlm_seconds
         self._model = language_model(settings.vlm_model, engine)
         tokens = self._model.tokens_of(sorted(english().adjectives))
         self._words, self._tokens = list(tokens), list(tokens.values())
-        self._of_classes = Memo[tuple[str, ...]](MAX_REMEMBERED)
+        self._of_classes = TextCache[tuple[str, ...]](MAX_REMEMBERED)
 
     def describe(self, image: Image, names: Sequence[str]) -> Wording:
         """Return the words for `image`. Names that `vlm_seconds` does not reach stay plain."""
@@ -47,7 +48,7 @@ class Describer:
         # A colour for a person is read as one of skin, and would hide everyone else.
         names = [name for name in names if name not in english().people]
         if self._text == "class_adjectives":
-            found = self._of_classes.recall(names, partial(self._ask, None, _OF_A_CLASS))
+            found = self._of_classes.get(names, partial(self._ask, None, _OF_A_CLASS))
         else:
             found = self._ask(image, _OF_AN_INSTANCE, names)
         return Wording(adjectives={name: found[name] for name in names if found.get(name)})

@@ -13,31 +13,25 @@ import PIL.Image
 import torch
 import transformers
 
+from vfss_ros.engines.engine import Device, Engine
+from vfss_ros.engines.plain_torch import placement
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.engine import Engine, Image
-from vfss_ros.runtime.models import published_folder
-from vfss_ros.runtime.placement import placement
+from vfss_ros.images.arrays import Image
+from vfss_ros.model_store.sources import find_model
 
 _LONGEST_SIDE = 1024  # Some models spend a token on every patch of any image.
 
-_loaded: "WeakValueDictionary[tuple[str, str], LanguageModel]" = WeakValueDictionary()
+_loaded: "WeakValueDictionary[tuple[str, Device], LanguageModel]" = WeakValueDictionary()
 _loading = threading.Lock()
-
-
-def model_folder(name: str) -> Path:
-    """Find a model by folder or hub name. Only one that is not on disk opens a connection."""
-    if name and (local := Path(name).expanduser()).is_dir():
-        return local
-    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        raise VfssError(f"vlm_model: {name!r} is neither a folder nor OWNER/REPOSITORY")
-    return published_folder(name)
 
 
 def language_model(name: str, engine: Engine) -> "LanguageModel":
     """Return the one copy of a model on the device of `engine`."""
     with _loading:
         key = name, engine.device
-        model = _loaded[key] = _loaded.get(key) or LanguageModel(model_folder(name), engine)
+        model = _loaded[key] = _loaded.get(key) or LanguageModel(
+            find_model(name, "vlm_model"), engine
+        )
         return model
 
 
@@ -45,7 +39,7 @@ class LanguageModel:
     """Answers greedily, so the same question gets the same answer. Threads take turns."""
 
     def __init__(self, folder: Path, engine: Engine) -> None:
-        self._device, self._dtype = placement(engine)
+        self._device, self._dtype = placement(engine.device)
         self._processor, network = _load(folder, self._dtype)
         self._network = network.to(self._device)
         self._lock = threading.Lock()

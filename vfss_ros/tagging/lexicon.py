@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vfss_ros.kit import Kit
-from vfss_ros.runtime.vectors import one_thread, softmax
-from vfss_ros.runtime.view import View
+from vfss_ros.lexicon.space import RIVAL_MARGIN
+from vfss_ros.lexicon.vectors import one_thread, softmax
+from vfss_ros.models import Models
+from vfss_ros.view import View
 from vfss_ros.vocabulary.registry import Tag
-from vfss_ros.vocabulary.space import RIVAL_MARGIN
 
 NAME_COST = 0.005
 """The logits by which a name must raise the mean cell of the image."""
@@ -18,9 +18,9 @@ class LexiconTagger:
 
     slow = False
 
-    def __init__(self, kit: Kit) -> None:
-        self._space = space = kit.space
-        self._engine = kit.engine
+    def __init__(self, models: Models) -> None:
+        self._space = space = models.space
+        self._engine = models.engine
         rivals, foreign = space.rivals, space.foreign
         self._vectors = np.concatenate([space.vectors, rivals.vectors[foreign]])
         self._priors = np.concatenate([space.priors, rivals.priors[foreign] - RIVAL_MARGIN])

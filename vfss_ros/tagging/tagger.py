@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from vfss_ros.runtime.view import View
+from vfss_ros.view import View
 from vfss_ros.vocabulary.registry import Tag
 
 

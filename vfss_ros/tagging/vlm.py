@@ -1,9 +1,9 @@
 """The tagger `vlm`: the things that an image-text-to-text model says it sees."""
 
-from vfss_ros.kit import Kit
-from vfss_ros.runtime.view import View
+from vfss_ros.lexicon.nouns import as_tag, find_nouns
+from vfss_ros.models import Models
 from vfss_ros.tagging.language_model import language_model
-from vfss_ros.vocabulary.nouns import as_tag, find_nouns
+from vfss_ros.view import View
 from vfss_ros.vocabulary.registry import Tag
 
 MAX_TAGS = 32
@@ -18,10 +18,10 @@ class VlmTagger:
 
     slow = True
 
-    def __init__(self, kit: Kit) -> None:
-        self._lexicon = kit.space.entry
-        self._seconds = kit.settings.vlm_seconds
-        self._model = language_model(kit.settings.vlm_model, kit.engine)
+    def __init__(self, models: Models) -> None:
+        self._lexicon = models.space.entry
+        self._seconds = models.settings.vlm_seconds
+        self._model = language_model(models.settings.vlm_model, models.engine)
 
     def tag(self, view: View) -> list[Tag]:
         """Return the names in `view`, in the order in which the model says them."""

@@ -15,9 +15,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from vfss_ros.evaluation.datasets import Sample
+from vfss_ros.files import atomic_path
+from vfss_ros.lexicon.wording import Wording
 from vfss_ros.networks.catseg.towers import Features
-from vfss_ros.runtime.files import atomic_path
-from vfss_ros.vocabulary.wording import Wording
 
 
 def keep_features(

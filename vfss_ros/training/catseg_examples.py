@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vfss_ros.evaluation.datasets import IGNORE, Sample
-from vfss_ros.runtime.engine import Image
+from vfss_ros.images.arrays import Image
+from vfss_ros.lexicon.wording import Wording
 from vfss_ros.training.catseg_caches import read_features
-from vfss_ros.vocabulary.wording import Wording
 
 Labels = NDArray[np.int32]
 
@@ -28,7 +28,7 @@ class Example(NamedTuple):
     rng: np.random.Generator
 
 
-class Lesson(NamedTuple):
+class LossInput(NamedTuple):
     """What the loss takes. `labels` are indices into `phrases`, or `IGNORE`."""
 
     inputs: list[Tensor]
@@ -76,7 +76,7 @@ class Examples:
             inputs, labels = [grid.flip(1) for grid in inputs], labels[:, ::-1]
         return Example(inputs, labels, self.wordings[index], rng)
 
-    def collate(self, batch: list[Example]) -> list[Lesson]:
+    def collate(self, batch: list[Example]) -> list[LossInput]:
         """Give every example the batch's classes, each behind an adjective drawn for it."""
         classes = np.arange(len(self.names))
         if self.true_labels:
@@ -84,13 +84,13 @@ class Examples:
             classes = shown if len(shown) else classes
         # Absent classes borrow adjectives, or having one would give the answer away.
         borrowed = {k: v for example in batch for k, v in example.wording.adjectives.items()}
-        lessons = []
+        loss_inputs = []
         for inputs, labels, own, rng in batch:
             wording = Wording(own.caption, {**borrowed, **own.adjectives})
             phrases = [wording.phrase(self.names[index], rng) for index in classes.tolist()]
             indices = np.where(labels == IGNORE, IGNORE, np.searchsorted(classes, labels))
-            lessons.append(Lesson(inputs, torch.from_numpy(indices), phrases, own.caption))
-        return lessons
+            loss_inputs.append(LossInput(inputs, torch.from_numpy(indices), phrases, own.caption))
+        return loss_inputs
 
     def _crop_features(
         self, grids: list[Tensor], sample: Sample, rng: np.random.Generator

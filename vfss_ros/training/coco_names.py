@@ -1,6 +1,6 @@
 """COCO-Stuff's class names in plain words. Both tables are model-written."""
 
-from vfss_ros.vocabulary.space import NameSpace
+from vfss_ros.lexicon.space import EmbeddingSpace
 
 _PHRASES = {"window-blind": "window blind", "playingfield": "playing field"}
 _EVERYDAY = {
@@ -24,7 +24,7 @@ def phrase(label: str) -> str:
     return noun if sort in ("", "other", "stuff") else f"{sort} {noun}"
 
 
-def everyday_name(label: str, space: NameSpace) -> str | None:
+def everyday_name(label: str, space: EmbeddingSpace) -> str | None:
     """Return the name that the lexicon has for `label`, or None for one as vague as `plastic`."""
     name = _EVERYDAY.get(phrase(label), label.partition("-")[0])
     return space.everyday_name(name)

@@ -12,16 +12,17 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from vfss_ros.engines.devices import available_cores, open_engine
+from vfss_ros.engines.engine import Engine, Graph
 from vfss_ros.evaluation.datasets import IGNORE, Dataset
+from vfss_ros.files import atomic_path
+from vfss_ros.lexicon.entries import built_in_entries
+from vfss_ros.lexicon.space import EmbeddingSpace
 from vfss_ros.networks.backbone import Features
-from vfss_ros.networks.encoder import BOLDNESS, SHARPNESS, Head
-from vfss_ros.runtime.engine import Engine, Graph, available_cores, open_engine
-from vfss_ros.runtime.files import atomic_path
-from vfss_ros.runtime.profiles import PROFILES, Profile
+from vfss_ros.networks.encoder import LOGIT_GAIN, SHARPNESS, Head
+from vfss_ros.profiles import PROFILES, Profile
 from vfss_ros.training import coco_names
 from vfss_ros.training.loop import Recipe, fit, save_weights
-from vfss_ros.vocabulary.lexicon import built_in_entries
-from vfss_ros.vocabulary.space import NameSpace
 
 RECIPE = Recipe(steps=700, batch_size=8, learning_rate=4e-4, weight_decay=5.0)
 _CELLS_PER_EXAMPLE = 128
@@ -33,7 +34,7 @@ _UNSEEN_HANDICAP = 2.0
 def train(dataset: Dataset, recipe: Recipe, out: Path, *, workers: int) -> None:
     """Write `head-PROFILE.safetensors` to `out` for each profile."""
     engine = open_engine("auto")
-    space = NameSpace(built_in_entries(), engine)
+    space = EmbeddingSpace(built_in_entries(), engine)
     for profile in PROFILES.values():
         stem = out / f"head-{profile.name}"
         if not (kept := stem.with_suffix(".cells")).exists():
@@ -51,7 +52,7 @@ def train(dataset: Dataset, recipe: Recipe, out: Path, *, workers: int) -> None:
 class HeadLoss(nn.Module):
     """Be right in COCO-Stuff's words and in the lexicon's, and keep SigLIP's view of the others."""
 
-    def __init__(self, head: Head, labels: tuple[str, ...], space: NameSpace) -> None:
+    def __init__(self, head: Head, labels: tuple[str, ...], space: EmbeddingSpace) -> None:
         super().__init__()
         self.head = head
         centre = space.vectors.mean(0)
@@ -62,7 +63,7 @@ class HeadLoss(nn.Module):
         self.phrases = nn.Buffer(torch.tensor(phrases - centre))
         self.vectors = nn.Buffer(torch.tensor(space.vectors - centre))
         self.priors = nn.Buffer(
-            torch.tensor(space.priors / BOLDNESS - _UNSEEN_HANDICAP * unseen).float()
+            torch.tensor(space.priors / LOGIT_GAIN - _UNSEEN_HANDICAP * unseen).float()
         )
         self.columns = nn.Buffer(torch.tensor(columns))
         self.unseen = nn.Buffer(torch.tensor(unseen))

@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader, Dataset, default_collate
 from tqdm import tqdm
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import atomic_path
+from vfss_ros.files import atomic_path
 
 Draw = Callable[[np.random.Generator], Any]
 Collate = Callable[[list[Any]], list[Any]]

@@ -9,11 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from vfss_ros.engines.devices import available_cores, open_engine
+from vfss_ros.engines.engine import Graph
 from vfss_ros.evaluation.datasets import Dataset
 from vfss_ros.networks.rotation import FEATURES
+from vfss_ros.profiles import ROTATION_SIZE
 from vfss_ros.recordings.photos import read_image
-from vfss_ros.runtime.engine import Graph, available_cores, open_engine
-from vfss_ros.runtime.profiles import ROTATION_SIZE
 from vfss_ros.training.loop import Recipe, fit, save_weights
 
 RECIPE = Recipe(steps=1500, batch_size=1, learning_rate=1e-3, weight_decay=0.0)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from vfss_ros.evaluation.datasets import Dataset
+from vfss_ros.files import atomic_path
 from vfss_ros.pipeline import Pipeline, Settings
 from vfss_ros.recordings.photos import read_image
-from vfss_ros.runtime.files import atomic_path
 from vfss_ros.spatial.groups import Grouping
 
 GROUND, THING, STUFF, NO_GROUND, IGNORE = 0, 1, 2, 3, 255

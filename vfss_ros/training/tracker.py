@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vfss_ros.evaluation.datasets import Dataset
-from vfss_ros.networks.tracker import Look, Tracker, dots_to_image
+from vfss_ros.networks.tracker import FrameFeatures, Tracker, dots_to_image
 from vfss_ros.training.clips import IGNORE, SLOTS, draw_clip
 from vfss_ros.training.loop import Recipe, fit, save_weights
 
@@ -38,19 +38,21 @@ class TrackerLoss(nn.Module):
     ) -> Tensor:
         """Return the mean loss."""
         network = self.network
-        both = network.look(images.transpose(0, 1).flatten(0, 1) / 255)
-        old, new = (Look(*halves) for halves in zip(*(part.chunk(2) for part in both), strict=True))
-        settled = network.settle(old, coarse)
+        both = network.encode(images.transpose(0, 1).flatten(0, 1) / 255)
+        old, new = (
+            FrameFeatures(*halves) for halves in zip(*(part.chunk(2) for part in both), strict=True)
+        )
+        smoothed = network.smooth(old, coarse)
         motion = network.motion(new.keys, old.keys)
-        followed = network.follow(new.keys, old.keys, settled.detach(), motion)
+        propagated = network.propagate(new.keys, old.keys, smoothed.detach(), motion)
 
         old_labels, new_labels = labels.long().unbind(1)
         shown = F.pad(coarse.amax((2, 3)) > 0.5, (0, IGNORE + 1 - SLOTS))
         was_shown = shown.gather(1, new_labels.flatten(1)).view_as(new_labels)
         new_labels = torch.where(was_shown | (new_labels == IGNORE), new_labels, 0)
         return (
-            _balanced_nll(dots_to_image(network.paint(old, settled), old), old_labels)
-            + _balanced_nll(dots_to_image(network.paint(new, followed), new), new_labels)
+            _balanced_nll(dots_to_image(network.upsample(old, smoothed), old), old_labels)
+            + _balanced_nll(dots_to_image(network.upsample(new, propagated), new), new_labels)
             + 0.5 * (motion - true_motion).abs().mean()
         )
 

@@ -1,1 +1,1 @@
-"""Names: where they come from, and the ids that they keep."""
+"""The ids that names have, and the file that keeps them."""

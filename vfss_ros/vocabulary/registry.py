@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from vfss_ros.errors import VfssError
-from vfss_ros.vocabulary.names import Colour, name_to_rgb
+from vfss_ros.vocabulary.colours import Colour, name_to_rgb
 
 UNLABELLED = 0
 MAX_ID = 65534

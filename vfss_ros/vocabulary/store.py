@@ -3,7 +3,6 @@
 The file also keeps an operator's pins and blocks. Any thread or process may write it.
 """
 
-import fcntl
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -14,9 +13,9 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from vfss_ros.errors import VfssError
-from vfss_ros.runtime.files import atomic_path
-from vfss_ros.vocabulary.names import stored_name
+from vfss_ros.files import atomic_path, locked_folder
 from vfss_ros.vocabulary.registry import MAX_ID, NamedClass, Vocabulary
+from vfss_ros.vocabulary.spelling import stored_name
 
 MAX_BYTES = 128 << 20
 
@@ -107,13 +106,9 @@ def _locked(path: Path) -> Iterator[None]:
     """Keep other writers out. The lock is on the folder, since the file gets replaced."""
     try:
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
-        folder = os.open(path.resolve().parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with locked_folder(path.resolve().parent) as folder:
             yield
             os.fsync(folder)  # Or a power cut could undo the replacement.
-        finally:
-            os.close(folder)
     except OSError as error:
         raise VfssError(f"cannot write the vocabulary {path}: {error.strerror}") from None
 

@@ -11,7 +11,6 @@ from vfss_ros.networks.catseg.architecture import ARCHITECTURES
 from vfss_ros.networks.catseg.clip import CLIPS, ClipTowers
 from vfss_ros.networks.catseg.models import CatSeg
 from vfss_ros.networks.catseg.official import convert, official_backbone
-from vfss_ros.runtime.checkpoints import Checkpoint
 from vfss_ros.segmentation.catseg_files import Design, build, load, save
 
 NAMES = ["dog", "potted plant", "sky", "wall", "car", "tree", "book", "table lamp"]
@@ -44,8 +43,8 @@ def test_official_keys_fit_with_none_left_over(size, official_shapes):
 )
 def test_logits_are_cat_seg_s_own(small_base, blocks, training, expected):
     model = load(small_base, None).train(training)
-    (features,) = model.towers.look(sliding.views(torch.tensor(blocks))[-1:])
-    logits = model(features, model.towers.read(NAMES[: len(expected)]))
+    (features,) = model.towers.encode_images(sliding.views(torch.tensor(blocks))[-1:])
+    logits = model(features, model.towers.encode_text(NAMES[: len(expected)]))
     assert logits[:, 50, 40].tolist() == pytest.approx(expected, abs=1e-4)
 
 
@@ -76,10 +75,10 @@ def test_a_file_of_a_later_format_is_refused(tmp_path):
 def test_only_queries_and_values_of_clip_are_tuned_and_saved(small_base, tmp_path, monkeypatch):
     clip = load(small_base, None).towers.clip
     save_file(clip.state_dict(), published := tmp_path / "clip.safetensors")
-    monkeypatch.setattr(Checkpoint, "path", lambda _: published)
+    monkeypatch.setattr("vfss_ros.segmentation.catseg_files.find_model", lambda *_, **__: published)
     model = build(design := Design(backbone="base", frozen=False, text="plain"), None)
     image = torch.full((1, 384, 384, 3), 99)
-    model(model.towers.look(image)[0], model.towers.read(["dog"])).mean().backward()
+    model(model.towers.encode_images(image)[0], model.towers.encode_text(["dog"])).mean().backward()
     torch.optim.SGD(model.parameters(), 0.1).step()
     save(model, design, path := tmp_path / "tuned.safetensors")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from vfss_ros.runtime.profiles import DIMENSIONS
+from vfss_ros.profiles import DIMENSIONS
 
 BackboneName = Literal["base", "large", "default"]
 

@@ -57,7 +57,7 @@ class ClipTowers(Towers):
         self._tokeniser = open_clip.SimpleTokenizer()
         self.requires_grad_(requires_grad=False)
 
-    def look(self, images: Tensor) -> list[Features]:
+    def encode_images(self, images: Tensor) -> list[Features]:
         """Describe each of `(images, height, width, 3)`, in levels from 0 to 255."""
         visual = self.clip.visual
         *blocks, last = visual.transformer.resblocks
@@ -73,7 +73,7 @@ class ClipTowers(Towers):
         grids = (part[:, 1:].unflatten(1, (CELLS, CELLS)) for part in (cells, *inner))
         return list(zip(*grids, strict=True))
 
-    def read(self, phrases: Sequence[str]) -> Tensor:
+    def encode_text(self, phrases: Sequence[str]) -> Tensor:
         """Return a unit vector for each phrase."""
         clip = self.clip
         ids = self._tokeniser([_TEMPLATE.format(phrase) for phrase in phrases])

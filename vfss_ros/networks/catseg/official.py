@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from vfss_ros.networks.catseg.architecture import ARCHITECTURES, BackboneName
-from vfss_ros.runtime.checkpoints import rename
+from vfss_ros.networks.checkpoints import rename
 
 _CLIP = "sem_seg_head.predictor.clip_model."
 _RENAMES = {

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 from transformers import SiglipTextModel
 
+from vfss_ros.model_store.sources import SIGLIP
 from vfss_ros.networks.catseg.towers import Features, Towers
 from vfss_ros.networks.encoder import Encoder
 from vfss_ros.networks.weights import load_pretrained
-from vfss_ros.runtime.models import SIGLIP
-from vfss_ros.runtime.profiles import Profile
+from vfss_ros.profiles import Profile
 
 
 class SiglipTowers(Towers):
@@ -27,12 +27,12 @@ class SiglipTowers(Towers):
         self._profile, self._tokenise = profile, tokenise
         self.eval().requires_grad_(requires_grad=False)
 
-    def look(self, images: Tensor) -> list[Features]:
+    def encode_images(self, images: Tensor) -> list[Features]:
         """Describe each of `(images, height, width, 3)`, in levels from 0 to 255."""
         shape = self._profile.cells[::-1]
         return [[self.encoder(image)[0].unflatten(0, shape)] for image in images]
 
-    def read(self, phrases: Sequence[str]) -> Tensor:
+    def encode_text(self, phrases: Sequence[str]) -> Tensor:
         """Return a unit vector for each phrase."""
         ids = torch.as_tensor(self._tokenise(phrases), device=self.text.device)
         return F.normalize(self.text(input_ids=ids).pooler_output.float(), dim=-1)

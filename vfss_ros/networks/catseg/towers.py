@@ -13,11 +13,11 @@ class Towers(nn.Module, ABC):
     """A network for images and one for text, frozen until `tune`."""
 
     @abstractmethod
-    def look(self, images: Tensor) -> list[Features]:
+    def encode_images(self, images: Tensor) -> list[Features]:
         """Describe each of `(images, height, width, 3)`, in levels from 0 to 255."""
 
     @abstractmethod
-    def read(self, phrases: Sequence[str]) -> Tensor:
+    def encode_text(self, phrases: Sequence[str]) -> Tensor:
         """Return a unit vector for each phrase."""
 
     @abstractmethod

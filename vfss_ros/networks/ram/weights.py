@@ -6,8 +6,8 @@ from pathlib import Path
 from timm.models.swin_transformer import checkpoint_filter_fn
 
 from vfss_ros.errors import VfssError
+from vfss_ros.networks.checkpoints import read_tensors, rename
 from vfss_ros.networks.ram.model import RamPlus, Sizes
-from vfss_ros.runtime.checkpoints import read_tensors, rename
 
 SIZES = Sizes()
 

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from vfss_ros.decoding.topic import IMAGE_TYPES, VIDEO_TYPES, Picture, TopicDecoder
 from vfss_ros.errors import VfssError
 from vfss_ros.recordings.bags.layout import bag_files, is_ros1
 from vfss_ros.recordings.bags.mcap_file import McapFile
 from vfss_ros.recordings.bags.ros1_file import Ros1File
 from vfss_ros.recordings.bags.sqlite_file import SqliteFile
 from vfss_ros.recordings.bags.storage import BagFile, Records, decompress, open_chunk
+from vfss_ros.video.topic import IMAGE_TYPES, VIDEO_TYPES, LazyImage, TopicDecoder
 
 _DEFINITIONS = {  # for the bags that hold none
     VIDEO_TYPES["ffmpeg"]: "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\n"
@@ -78,7 +78,7 @@ class Bag:
             cause = "it has no key frame" if decoder.awaits_key_frame else self._cause or self.loss
             raise VfssError(f"no frame on {self.topic} is a picture: {cause}")
 
-    def _pictures(self, decoder: TopicDecoder) -> Iterator[Picture]:
+    def _pictures(self, decoder: TopicDecoder) -> Iterator[LazyImage]:
         store = self._store
         parse = store.deserialize_ros1 if self.storage == "ros1" else store.deserialize_cdr
         for time, data in self._records():

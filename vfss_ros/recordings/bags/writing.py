@@ -14,21 +14,16 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from vfss_ros.decoding import split_seconds
 from vfss_ros.errors import VfssError
+from vfss_ros.files import PACKAGE_DATA
 from vfss_ros.recordings.bags.storage import Storage
 from vfss_ros.result import Segmentation
 from vfss_ros.vocabulary.registry import NamedClass
 
-DEFINITIONS = {
-    "vision_msgs/msg/VisionClass": "uint16 class_id\nstring class_name",
-    "vision_msgs/msg/LabelInfo": "std_msgs/Header header\nVisionClass[] class_map\n"
-    "float32 threshold",
-    "vfss_ros/msg/DiscoveredClass": "uint16 id\nstring name\nstring fine_name\nfloat32 score\n"
-    "bool active\nstd_msgs/ColorRGBA color\n"
-    "builtin_interfaces/Time first_seen\nbuiltin_interfaces/Time last_seen",
-    "vfss_ros/msg/DiscoveredClasses": "std_msgs/Header header\nuint64 revision\n"
-    "DiscoveredClass[] classes",
+_DEFINED = {
+    "vision_msgs": ("VisionClass", "LabelInfo"),
+    "vfss_ros": ("DiscoveredClass", "DiscoveredClasses"),
 }
-"""A test holds these to the built messages, which a pip install lacks."""
+"""What rosbags lacks. `data/msg` links to their `.msg` files, so that a pip install has them."""
 _TOPICS = {
     "classes": "vfss_ros/msg/DiscoveredClasses",
     "label_info": "vision_msgs/msg/LabelInfo",
@@ -57,8 +52,10 @@ class ResultBag:
         ros1 = isinstance(writer, rosbag1.Writer)
         self._store = store = get_typestore(Stores.EMPTY)
         store.register(get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.LATEST).fielddefs)
-        for name, definition in DEFINITIONS.items():
-            store.register(get_types_from_msg(definition, name))
+        for package, names in _DEFINED.items():
+            for name in names:
+                text = (PACKAGE_DATA / "msg" / f"{name}.msg").read_text("utf-8")
+                store.register(get_types_from_msg(text, f"{package}/msg/{name}"))
         self._serialise = store.serialize_ros1 if ros1 else store.serialize_cdr
         latched = {"latching": 1} if ros1 else {"offered_qos_profiles": [_LATCHED]}
         self._connections = {

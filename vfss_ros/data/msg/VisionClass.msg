@@ -1,0 +1,1 @@
+../../../scripts/wheels/vision_msgs/msg/VisionClass.msg

@@ -1,0 +1,1 @@
+"""Running networks with OpenVINO, CUDA or plain torch, behind one protocol."""

@@ -1,0 +1,1 @@
+"""RGB arrays, and what can be told of one without a network."""

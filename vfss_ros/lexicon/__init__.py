@@ -1,0 +1,1 @@
+"""The names that can be found, their vectors, and the reading of phrases."""

@@ -1,0 +1,1 @@
+"""Where model files are, their checksums, and their downloads."""

@@ -1,0 +1,1 @@
+"""Arrays, names and regions as messages, and back."""

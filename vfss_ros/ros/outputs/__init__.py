@@ -1,0 +1,1 @@
+"""What the node publishes. Each file has one group of topics."""

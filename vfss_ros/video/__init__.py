@@ -1,0 +1,1 @@
+"""Compressed video, from a file or a camera topic, as images."""
