@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>vfss_ros</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>Names and segments everything a robot sees, with no class list.</description>
   <maintainer email="maintainers@users.noreply.vfssros.example">Vfssros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -11,6 +11,8 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # The nodes of tests that run side by side must not hear each other.
 os.environ["ROS_DOMAIN_ID"] = str(60 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's idle threads would spin on the other process's core.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -189,7 +189,7 @@ def test_an_image_that_loses_all_its_classes_is_wrong_and_discovers_nothing(expe
     ("options", "message"),
     [
         (["taggers", "--compare", "lexicon", "ram"], "no weights"),
-        (["taggers", "--compare", "blip"], "'blip' is none of lexicon"),
+        (["taggers", "--compare", "blip"], "one of lexicon, ram, cased, vlm (got 'blip')"),
         (["text", "--compare", "poem"], "text: Input should be 'plain'"),
         (["labels", "--compare", "all="], "NAME or NAME=MODEL"),
         (["errors", "--modes", "own"], "takes no --modes"),

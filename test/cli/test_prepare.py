@@ -176,7 +176,7 @@ def test_only_a_new_request_or_a_lost_file_is_run_again(tmp_path, monkeypatch):
     monkeypatch.setenv("VFSS_CACHE", str(tmp_path))
     monkeypatch.setattr(ModelSource, "folder", lambda _: None)
     monkeypatch.setattr(prepare, "_run_everything", run_everything)
-    monkeypatch.setattr("vfss_ros.cli.prepare.exported", Mock())
+    monkeypatch.setattr("vfss_ros.engines.export.exported", Mock())
 
     def runs_again(*options):
         runs.clear()

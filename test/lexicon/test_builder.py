@@ -10,7 +10,7 @@ pytest.importorskip("wordfreq")
 
 from vfss_ros.cli import lexicon as command
 from vfss_ros.errors import VfssError
-from vfss_ros.lexicon import wordnet
+from vfss_ros.lexicon import builder
 from vfss_ros.lexicon.entries import DEFAULT_LEXICON, Entry, read_lexicon
 
 NOUNS = """\
@@ -58,7 +58,7 @@ def everyday(tmp_path: Path) -> Path:
 
 
 def test_plain_hyponyms_join_their_nearest_everyday_name(everyday: Path) -> None:
-    assert wordnet.derive(everyday, everyday.parent) == [
+    assert builder.derive(everyday, everyday.parent) == [
         Entry("dog", group="animal", rank=1),
         Entry("doggy", "dog", "synonym"),
         Entry("puppy", "dog", "kind"),
@@ -73,26 +73,26 @@ def test_plain_hyponyms_join_their_nearest_everyday_name(everyday: Path) -> None
 def test_the_cap_keeps_the_more_familiar_kind(
     everyday: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setitem(wordnet.MAX_KINDS_BY_RANK, 1, 1)
-    names = {entry.name for entry in wordnet.derive(everyday, everyday.parent)}
+    monkeypatch.setitem(builder.MAX_KINDS_BY_RANK, 1, 1)
+    names = {entry.name for entry in builder.derive(everyday, everyday.parent)}
     assert names & {"boxer", "poodle"} == {"boxer"}
 
 
 def test_a_written_lexicon_reads_back(everyday: Path) -> None:
     path = everyday.with_name("lexicon.csv")
-    wordnet.write_lexicon(wordnet.derive(everyday, everyday.parent), path)
+    builder.write_lexicon(builder.derive(everyday, everyday.parent), path)
     assert read_lexicon(path)[4] == Entry("boxer", "dog", "kind", "animal", 1, "boxer dog")
 
 
 def test_an_unknown_sense_is_named(everyday: Path) -> None:
     everyday.write_text(EVERYDAY.replace("dog.n.01", "dog.n.02"))
     with pytest.raises(VfssError, match=r"no noun sense 'dog\.n\.02'"):
-        wordnet.derive(everyday, everyday.parent)
+        builder.derive(everyday, everyday.parent)
 
 
 def test_a_missing_wordnet_names_the_package(everyday: Path) -> None:
     with pytest.raises(VfssError, match="wordnet-base"):
-        wordnet.derive(everyday, everyday.parent / "absent")
+        builder.derive(everyday, everyday.parent / "absent")
 
 
 def test_people_take_no_kinds_from_wordnet() -> None:

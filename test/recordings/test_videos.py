@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rclpy.clock import Clock
 
 from vfss_ros.errors import VfssError
+from vfss_ros.recordings.timeline import Timeline
 from vfss_ros.recordings.video_writer import write_video
 from vfss_ros.recordings.videos import is_video, read_video
 
@@ -203,5 +203,5 @@ def test_a_clock_that_jumps_by_decades_leaves_a_playable_video(tmp_path):
 @settings(derandomize=True)
 @given(st.lists(st.none() | st.integers(-99, 99), min_size=2))
 def test_time_begins_at_zero_and_only_goes_forward(own_times):
-    times = [*map(Clock(0.5).advance, own_times)]
+    times = [*map(Timeline(0.5).advance, own_times)]
     assert (times[0], np.diff(times).min() > 0) == (0, True)

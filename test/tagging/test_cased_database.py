@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vfss_ros.cli import database
 from vfss_ros.errors import VfssError
 from vfss_ros.lexicon.embedding import run_text_tower
+from vfss_ros.tagging import cased_database
 from vfss_ros.tagging.cased_database import Database, is_term, read_texts
 from vfss_ros.vocabulary.spelling import clean_name
 
@@ -32,7 +32,7 @@ def test_a_long_sentence_is_taken_in_pieces_and_loses_no_word(path):
     words = [f"word{number}" for number in range(200)]
     path.write_text(" ".join(words))
     texts = read_texts([path])
-    assert max(map(len, texts)) <= database.MAX_TEXT_LENGTH
+    assert max(map(len, texts)) <= cased_database.MAX_TEXT_LENGTH
     assert " ".join(texts).split() == words
 
 
@@ -47,8 +47,8 @@ def test_a_long_sentence_is_taken_in_pieces_and_loses_no_word(path):
     ],
 )
 def test_a_file_that_cannot_be_used_is_named(path, monkeypatch, content, message):
-    monkeypatch.setattr(database, "MAX_TEXTS", 2)
-    monkeypatch.setattr(database, "MAX_FILE_BYTES", 32)
+    monkeypatch.setattr(cased_database, "MAX_TEXTS", 2)
+    monkeypatch.setattr(cased_database, "MAX_FILE_BYTES", 32)
     path.write_bytes(content)
     with pytest.raises(VfssError, match=f"own.*{message}"):
         read_texts([path])
@@ -78,14 +78,16 @@ def test_a_damaged_database_is_refused_or_reads_the_same(path, place, cut):
 def test_a_database_of_another_version_is_refused(path, monkeypatch):
     Database(TEXTS, VECTORS).save(path)
     assert Database.load(path).texts == TEXTS
-    monkeypatch.setattr(database, "FORMAT", "vfss database 2")
+    monkeypatch.setattr(cased_database, "FORMAT", "vfss database 2")
     with pytest.raises(VfssError, match="another version"):
         Database.load(path)
 
 
 def test_pickled_texts_are_refused(path):
     texts = np.array(TEXTS, object)
-    np.savez(content := io.BytesIO(), vfss_format=database.FORMAT, texts=texts, vectors=VECTORS)
+    np.savez(
+        content := io.BytesIO(), vfss_format=cased_database.FORMAT, texts=texts, vectors=VECTORS
+    )
     path.write_bytes(content.getvalue())
     with pytest.raises(VfssError, match="not from `vfss database`") as caught:
         Database.load(path)

@@ -23,13 +23,8 @@ PEER_NOTE = "The peers have random weights, and stages whose cost depends on wei
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add = parser.add_argument
-    add(
-        "source",
-        nargs="?",
-        type=Path,
-        metavar="VIDEO_OR_FOLDER",
-        help="The frames. Default: a pan across a photo.",
-    )
+    about = "The frames. Default: a pan across a photo."
+    add("source", nargs="?", type=Path, metavar="VIDEO_OR_FOLDER", help=about)
     add("--out", type=Path, required=True, metavar="DIR", help="Where benchmark.json goes.")
     add(
         "--cases",

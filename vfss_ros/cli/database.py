@@ -12,12 +12,9 @@ from vfss_ros.tagging.cased_database import Database, is_database, is_term, read
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of `vfss database`."""
-    parser.add_argument(
-        "texts", type=Path, nargs="+", metavar="TEXT_FILE", help="plain text, in English"
-    )
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="FILE", help="what `cased_database` will name"
-    )
+    add = parser.add_argument
+    add("texts", type=Path, nargs="+", metavar="TEXT_FILE", help="Plain text, in English.")
+    add("--out", type=Path, required=True, metavar="FILE", help="What `cased_database` will name.")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -43,12 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="`stream` answers every frame. `live` keeps to --fps and drops frames. "
         "Default: both with --fps, and `stills` without.",
     )
-    add(
-        "--seen-classes",
-        type=Path,
-        metavar="FILE",
-        help="The class list of the training set, to score seen and unseen classes apart.",
-    )
+    about = "The class list of the training set, to score seen and unseen classes apart."
+    add("--seen-classes", type=Path, metavar="FILE", help=about)
     add = parser.add_argument_group("the paper's experiments").add_argument
     add(
         "--experiment",

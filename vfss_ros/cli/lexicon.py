@@ -13,17 +13,10 @@ from vfss_ros.lexicon.entries import DEFAULT_LEXICON, read_lexicon
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of `vfss lexicon`."""
-    parser.add_argument(
-        "--wordnet",
-        type=Path,
-        default=Path("/usr/share/wordnet"),
-        metavar="DIR",
-        help="the folder of WordNet 3.0's database files (default: %(default)s)",
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the CSV to write")
-    parser.add_argument(
-        "--embed", action="store_true", help="also write its vectors, as FILE with the suffix .npz"
-    )
+    add, about = parser.add_argument, "WordNet 3.0's database files. Default: %(default)s."
+    add("--wordnet", type=Path, default="/usr/share/wordnet", metavar="DIR", help=about)
+    add("--out", type=Path, required=True, metavar="FILE", help="The CSV to write.")
+    add("--embed", action="store_true", help="Also write its vectors, with the suffix .npz.")
 
 
 def run(args: argparse.Namespace) -> int:

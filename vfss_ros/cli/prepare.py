@@ -11,7 +11,6 @@ import numpy as np
 from vfss_ros.cli.options import add_settings, read_settings
 from vfss_ros.cli.output import print_line
 from vfss_ros.engines.devices import open_engine, resolve_device
-from vfss_ros.engines.export import KEYFRAME_ENCODER, exported
 from vfss_ros.lexicon.embedding import run_text_tower
 from vfss_ros.model_store.cache import cache_dir, gathering
 from vfss_ros.model_store.checksums import verify
@@ -25,20 +24,10 @@ from vfss_ros.settings import MAX_CAMERAS, Settings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument(
-        "--to",
-        type=Path,
-        metavar="FOLDER",
-        help="Gather everything in a folder that a robot can use as its VFSS_CACHE.",
-    )
-    parser.add_argument(
-        "--cameras",
-        type=int,
-        choices=range(1, MAX_CAMERAS + 1),
-        default=1,
-        metavar="N",
-        help="How many cameras share a stream. Default: 1.",
-    )
+    about = "Gather everything in a folder that a robot can use as its VFSS_CACHE."
+    parser.add_argument("--to", type=Path, metavar="FOLDER", help=about)
+    about, counts = "How many cameras share a stream. Default: 1.", range(1, MAX_CAMERAS + 1)
+    parser.add_argument("--cameras", type=int, choices=counts, default=1, metavar="N", help=about)
     add_settings(parser, without=("tag_rate", "scene_change", "forget_after", "min_confidence"))
 
 
@@ -61,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _prepare(settings: Settings, cameras: int, found: set[Path], *, portable: bool) -> None:
     """Find the files by running everything once, unless a receipt lists them and all are there."""
+    from vfss_ros.engines.export import KEYFRAME_ENCODER, exported
+
     for model in (SIGLIP, DINO):
         model.folder()
     if portable and settings.profile in ("auto", KEYFRAME_ENCODER.profile):

@@ -34,7 +34,7 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Summary:
-    """One part of one run. `docs/evaluation.md` defines each figure."""
+    """One part of one run. `docs/development/evaluation.md` defines each figure."""
 
     play: str
     mode: str

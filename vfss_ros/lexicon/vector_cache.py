@@ -30,24 +30,19 @@ class VectorCache:
     def get(self, text: str) -> Vectors | None:
         """Return the vector of `text`, if it is known."""
         with self._lock:
-            vector = self._latest.get(text)
-        if vector is None and (vector := _read(_file(text))) is not None:
-            self._hold({text: vector})
-        return vector
+            if text not in self._latest and (vector := _read(_file(text))) is not None:
+                self._latest[text] = vector
+            return self._latest.get(text)
 
     def update(self, vectors: Mapping[str, Vectors]) -> None:
         """Keep `vectors`, in place of those that have gone unused the longest."""
-        self._hold(vectors)
+        with self._lock:  # A row would keep its whole batch alive.
+            self._latest.update({text: vector.copy() for text, vector in vectors.items()})
         with suppress(OSError):
             for text, vector in vectors.items():
                 with atomic_path(_file(text)) as partial:
                     partial.write_bytes(vector.tobytes())
             _prune(cache_dir() / "names")
-
-    def _hold(self, vectors: Mapping[str, Vectors]) -> None:
-        with self._lock:
-            # A row would keep its whole batch alive.
-            self._latest.update({text: vector.copy() for text, vector in vectors.items()})
 
 
 def _file(text: str) -> Path:

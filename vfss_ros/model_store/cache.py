@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -12,14 +11,8 @@ from platformdirs import user_cache_path
 from vfss_ros.files import atomic_path
 from vfss_ros.model_store.checksums import verify, write_checksum
 
-
-@dataclass(frozen=True)
-class _Gathering:
-    usual_cache: Path | None
-    found: set[Path] = field(default_factory=set)
-
-
-_gatherings: list[_Gathering] = []
+_gatherings: list[tuple[Path | None, set[Path]]] = []
+"""For each that is under way: the usual cache if another stands in for it, and what was found."""
 
 
 def cache_dir() -> Path:
@@ -35,18 +28,16 @@ def find(
 
     Files that match the patterns `extras` belong to the model too.
     """
-    current = _gatherings[-1] if _gatherings else None
+    usual, found = _gatherings[-1] if _gatherings else (None, set())
     folder = kept = cache_dir() / name
     if not has_files(kept, files):
-        usual = current.usual_cache if current else None
         folder = usual / name if usual and has_files(usual / name, files) else fetch()
         if usual and folder != kept:
             for file in _members(folder, files, extras):
                 _copy(folder / file, kept / file)
             folder = kept
-    found = current.found if current else set()
     for path in {folder / file for file in _members(folder, files, extras)} - found:
-        verify(path, thorough=current is not None)
+        verify(path, thorough=bool(_gatherings))
         found.add(path)
     return folder
 
@@ -58,11 +49,11 @@ def gathering(into: Path | None = None) -> Iterator[set[Path]]:
     The folder `into` is the cache meanwhile, and gets a copy of what lies elsewhere.
     """
     usual = cache_dir()
-    _gatherings.append(_Gathering(usual if into else None))
+    _gatherings.append((usual if into else None, set()))
     if into:
         os.environ["VFSS_CACHE"] = str(into)
     try:
-        yield _gatherings[-1].found
+        yield _gatherings[-1][1]
     finally:
         _gatherings.pop()
         if into:

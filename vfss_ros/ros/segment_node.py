@@ -40,8 +40,8 @@ class SegmentNode(LifecycleNode):
         self._ready = threading.Event()  # Set unless the node is starting, or loading its models.
         if not self.settings.autostart:
             self._ready.set()
-        self._services = ServiceServer(self, self._ready)
-        self._services.serve(ServiceHandlers(self))
+        self._server = ServiceServer(self, self._ready)
+        self._server.serve(ServiceHandlers(self))
         self._idle_health = Health("unconfigured")
         self._bond = None if self.settings.autostart else Bond(self)
         # rclpy would load the models in the executor, and answer nothing else meanwhile.
@@ -134,7 +134,7 @@ class SegmentNode(LifecycleNode):
                 self.get_logger().error(explain(error))
                 return response
 
-        if not await self._services.wait_until_ready():
+        if not await self._server.wait_until_ready():
             return response
         label, number = request.transition.label, request.transition.id
         if not (label == "configure" if label else number == Transition.TRANSITION_CONFIGURE):

@@ -13,10 +13,7 @@ from vfss_ros.ros.conversions.classes import ClassConverter
 from vfss_ros.ros.outputs.publishers import LazyPublishers
 from vfss_ros.vocabulary.registry import Vocabulary
 
-CLASS_TOPICS = {
-    "classes": (DiscoveredClasses, qos.LATCHED),
-    "label_info": (LabelInfo, qos.LATCHED),
-}
+CLASS_TOPICS = {"classes": (DiscoveredClasses, qos.LATCHED), "label_info": (LabelInfo, qos.LATCHED)}
 _ACK_TIMEOUT = Duration(seconds=1)
 
 
