@@ -164,7 +164,7 @@ class CameraHandler:
             )
             outputs.planner.publish(view, frame.header)
             job = partial(self._publish_grid, frame, view, lens) if grid_is_due else None
-        outputs.scene.publish(frame.image, result, points, frame.header)
+        outputs.regions.publish(frame.image, result, points, frame.header)
         return job
 
     def reset(self) -> None:

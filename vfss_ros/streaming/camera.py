@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from vfss_ros.settings import Settings
 from vfss_ros.streaming.active_names import Sighting
-from vfss_ros.streaming.monitor import CameraMonitor
+from vfss_ros.streaming.camera_health import CameraHealth
+from vfss_ros.streaming.keyframe_schedule import KeyframeSchedule
 from vfss_ros.streaming.rotation import RotationFinder
-from vfss_ros.streaming.schedule import Schedule
 from vfss_ros.view import View
 
 
@@ -45,8 +45,8 @@ class CameraState:
     name: str
     rotation: RotationFinder
     hints: Hints = field(default_factory=Hints)
-    schedule: Schedule = field(default_factory=Schedule)
-    monitor: CameraMonitor = field(default_factory=CameraMonitor)
+    schedule: KeyframeSchedule = field(default_factory=KeyframeSchedule)
+    health: CameraHealth = field(default_factory=CameraHealth)
     sighting: Sighting | None = None
     keyframe: Keyframe | None = None
     answered: float = -math.inf

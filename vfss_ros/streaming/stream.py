@@ -94,7 +94,7 @@ class Stream:
             keyframe_errors=self._keyframes.errors,
             last_error=self._keyframes.last_error,
             stage_seconds=self._keyframes.stage_seconds.copy(),
-            troubles={name: camera.monitor.trouble for name, camera in self._cameras.items()},
+            troubles={name: camera.health.trouble for name, camera in self._cameras.items()},
             storage_error=self._names.vocabulary.storage_error,
             limit_reached=limit if time.monotonic() - reached < LIMIT_SHOWN else "",
         )
@@ -210,7 +210,7 @@ class Stream:
         now, is_tracked = time.monotonic() if self._live else stamp, self._live and self._tracks
         outdated = bool(is_tracked and source and camera.is_outdated(view, source, settings, now))
         if view.thumbnail.blankness:
-            camera.monitor.update(view.thumbnail, now)
+            camera.health.update(view.thumbnail, now)
             return blank_result(view, self.vocabulary)
         keyframe = partial(runner.run, camera, view, coarse, stamp, now)
         busy = self._live and runner.worker.renew(keyframe, camera.name)
@@ -231,12 +231,12 @@ class Stream:
             else:
                 runner.worker.offer(keyframe, camera.name)
         may_repeat = camera.hints.may_repeat
-        camera.monitor.update(view.thumbnail, now, may_repeat=may_repeat, outdated=outdated)
+        camera.health.update(view.thumbnail, now, may_repeat=may_repeat, outdated=outdated)
         if self._live and not source:
             return None
         with runner.timed("enlarge"):
             result = enlarge(self._models, view, coarse, self.vocabulary)
-        return replace(result, trouble=camera.monitor.trouble)
+        return replace(result, trouble=camera.health.trouble)
 
     def _answer_after(self, keyframe: Job, frame: _Frame, on_result: OnResult) -> None:
         try:

@@ -14,7 +14,7 @@ from vfss_ros.ros.outputs.classes import CLASS_TOPICS
 from vfss_ros.ros.outputs.grid import GridOutputs
 from vfss_ros.ros.outputs.planner import PlannerOutputs
 from vfss_ros.ros.outputs.publishers import LazyPublishers
-from vfss_ros.ros.outputs.scene import SceneOutputs
+from vfss_ros.ros.outputs.regions import RegionOutputs
 from vfss_ros.spatial.groups import Grouping
 
 IMAGE_TOPICS = {
@@ -32,7 +32,7 @@ class CameraOutputs:
 
     def __init__(self, node: Node, camera: str, grouping: Grouping) -> None:
         self.prefix = camera and f"{camera}/"
-        self.scene = SceneOutputs(node, self.prefix)
+        self.regions = RegionOutputs(node, self.prefix)
         self.planner = PlannerOutputs(node, self.prefix, grouping)
         self.grid = GridOutputs(node, self.prefix, grouping.names)
         self._images = LazyPublishers(node, self.prefix, IMAGE_TOPICS)
@@ -48,7 +48,7 @@ class CameraOutputs:
 
     def wants_geometry(self) -> bool:
         """Whether a topic that may use depth has one."""
-        return self.scene.wanted() or self.planner.wanted() or self.grid.wanted()
+        return self.regions.wanted() or self.planner.wanted() or self.grid.wanted()
 
     def publish_labels(self, result: Segmentation, header: Header) -> None:
         """Publish the mask and its confidence."""
@@ -65,5 +65,5 @@ class CameraOutputs:
 
     def close(self) -> None:
         """Withdraw the topics."""
-        for publishers in (self._images, self.scene, self.planner, self.grid):
+        for publishers in (self._images, self.regions, self.planner, self.grid):
             publishers.close()

@@ -9,11 +9,11 @@ from typing import Any
 from rclpy.node import Node
 
 from vfss_ros.decoding import stamp_to_seconds
-from vfss_ros.ros.outputs import camera, grid, planner, scene
+from vfss_ros.ros.outputs import camera, grid, planner, regions
 
 ALL_TOPICS = {
     **camera.TOPICS,
-    **scene.TOPICS,
+    **regions.TOPICS,
     **{f"planner/{name}": topic for name, topic in (planner.TOPICS | grid.TOPICS).items()},
     "planner/label_info": camera.TOPICS["label_info"],
 }

@@ -2,11 +2,11 @@ import numpy as np
 
 from vfss_ros.images.thumbnail import Thumbnail
 from vfss_ros.settings import Settings
-from vfss_ros.streaming.schedule import Schedule
+from vfss_ros.streaming.keyframe_schedule import KeyframeSchedule
 
 
 def keyframe_times(frame_at, novelty=0.0, seconds=12, **settings):
-    schedule, settings = Schedule(), Settings(**{"tag_rate": 1, **settings})
+    schedule, settings = KeyframeSchedule(), Settings(**{"tag_rate": 1, **settings})
     times = np.arange(8 * seconds) / 8
     return [t for t in times if schedule.claim(Thumbnail(frame_at(t)), novelty, settings, t)]
 
@@ -39,13 +39,13 @@ def test_a_new_scene_does_not_wait():
 
 
 def test_time_may_jump_back():
-    schedule = Schedule()
+    schedule = KeyframeSchedule()
     assert schedule.claim(Thumbnail(still(0)), 0, Settings(), 1000)
     assert schedule.claim(Thumbnail(still(0)), 0, Settings(), 0)
 
 
 def test_a_failed_keyframe_is_tried_again_after_one_period():
-    schedule, settings = Schedule(), Settings(tag_rate=1)
+    schedule, settings = KeyframeSchedule(), Settings(tag_rate=1)
     schedule.claim(Thumbnail(still(0)), 0, settings, 0)
     schedule.forget_view()
     assert [schedule.claim(Thumbnail(still(0)), 0, settings, t) for t in (0.5, 1)] == [False, True]

@@ -9,7 +9,7 @@ FROZEN = 1.5
 _BUFFERS = 4  # A driver that hangs may go round and round its buffers.
 
 
-class CameraMonitor:
+class CameraHealth:
     """`trouble` is `black`, `blinded`, `featureless`, `frozen`, `outdated`, or "" for none."""
 
     def __init__(self) -> None:

@@ -13,7 +13,7 @@ SHORTEST_GAP = 0.2
 """Seconds after which a change of scene may start another keyframe."""
 
 
-class Schedule:
+class KeyframeSchedule:
     """Tags at `tag_rate` while the view moves, sooner when much is new, and later when still."""
 
     def __init__(self) -> None:

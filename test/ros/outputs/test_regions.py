@@ -7,7 +7,7 @@ from visualization_msgs.msg import Marker
 
 from vfss_ros.result import Segmentation
 from vfss_ros.ros.conversions.clouds import cloud_to_array
-from vfss_ros.ros.outputs import scene
+from vfss_ros.ros.outputs import regions as region_outputs
 from vfss_ros.ros.testing.listener import Listener
 from vfss_ros.ros.testing.process import spin_until
 from vfss_ros.spatial.lens import Lens
@@ -30,7 +30,7 @@ def publish(client):
 
     def run(depth, *topics):
         listener = Listener(client, topics, source="~/front")
-        with closing(listener), closing(scene.SceneOutputs(client, "front/")) as outputs:
+        with closing(listener), closing(region_outputs.RegionOutputs(client, "front/")) as outputs:
             spin_until(client, lambda: all(map(outputs.wanted, topics)), "the subscribers")
             points = None if depth is None else LENS.back_project(depth)
             outputs.publish(IMAGE, RESULT, points, HEADER)
@@ -84,5 +84,7 @@ def test_names_replace_the_old_ones_and_leave_out_fragments(publish):
     ("topic", "unneeded"), [("cloud", "find_regions"), ("regions", "points_to_cloud")]
 )
 def test_nothing_is_made_without_a_subscriber(publish, monkeypatch, topic, unneeded):
-    monkeypatch.setattr(scene, unneeded, lambda *_, **__: pytest.fail(f"{unneeded} was called"))
+    monkeypatch.setattr(
+        region_outputs, unneeded, lambda *_, **__: pytest.fail(f"{unneeded} was called")
+    )
     assert publish(DEPTH, topic)

@@ -13,7 +13,8 @@ from vfss_ros.overlay import TINT
 from vfss_ros.result import Segmentation
 from vfss_ros.ros import qos
 from vfss_ros.ros.conversions.clouds import points_to_cloud
-from vfss_ros.ros.conversions.regions import regions_to_markers, regions_to_message
+from vfss_ros.ros.conversions.markers import regions_to_markers
+from vfss_ros.ros.conversions.regions import regions_to_message
 from vfss_ros.ros.outputs.publishers import LazyPublishers
 from vfss_ros.spatial.regions import find_regions
 from vfss_ros.spatial.resample import resample
@@ -25,7 +26,7 @@ TOPICS = {
 }
 
 
-class SceneOutputs(LazyPublishers):
+class RegionOutputs(LazyPublishers):
     """Publishes one camera's regions, markers and cloud."""
 
     def __init__(self, node: Node, prefix: str = "") -> None:
