@@ -4,7 +4,8 @@ PEERS := .venv/peers
 
 QUICK := $(addprefix test/,evaluation images recordings spatial streaming vocabulary \
   cli/test_main.py cli/test_segment.py lexicon/test_entries.py lexicon/test_nouns.py \
-  lexicon/test_phrases.py test_decoding.py test_docs.py test_files.py test_overlay.py test_plugins.py)
+  lexicon/test_phrases.py test_decoding.py test_docs.py test_files.py test_overlay.py \
+  test_palette.py test_plugins.py)
 
 .PHONY: demo test quick lint bounds models docs peers benchmark
 

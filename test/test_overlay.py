@@ -104,3 +104,9 @@ def test_any_mask_gives_an_image_of_its_size(height, width, classes):
     mask = np.random.default_rng(0).integers(0, classes + 1, (height, width))
     overlay = draw(mask, *(Tag(f"thing {index}") for index in range(classes)))
     assert (overlay.shape, overlay.dtype) == ((height, width, 3), np.uint8)
+
+
+def test_neighbours_of_one_colour_are_drawn_in_two():
+    overlay = draw(square(100) + 2 * square(300, side=100), Tag("road"), Tag("floor"))
+    assert name_to_rgb("floor") == name_to_rgb("road") == tuple(overlay[100, 200])
+    assert np.abs(overlay[100, 350].astype(int) - overlay[100, 200]).max() > 80

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from vfss_ros.palette import choose_colours
 from vfss_ros.result import Segmentation
 from vfss_ros.vocabulary.colours import Colour
-from vfss_ros.vocabulary.registry import NamedClass
 
 FONT = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 TINT = 0.4
@@ -27,16 +27,19 @@ def draw_overlay(image: NDArray[np.uint8], segmentation: Segmentation) -> NDArra
 
 
 class OverlayPainter:
-    """Draws the frames of a stream. A label keeps its place until its region moves away."""
+    """Draws the frames of a stream. Labels keep their places, and names their colours."""
 
     def __init__(self) -> None:
         self._places: dict[str, Cell] = {}
+        self._colours: dict[str, Colour] = {}
 
     def draw(self, image: NDArray[np.uint8], segmentation: Segmentation) -> NDArray[np.uint8]:
         """Return the next frame's overlay. Where labels do not all fit, large regions win."""
         mask, classes = segmentation.mask, segmentation.classes
+        colours = self._colours = choose_colours(segmentation, self._colours)
         font_size = max(9, round(math.sqrt(mask.size) / 38))
-        canvas = _paint_regions(image, mask, classes, outline=max(1, font_size // 14))
+        by_id = {known.id: colours[known.name] for known in classes}
+        canvas = _paint_regions(image, mask, by_id, outline=max(1, font_size // 14))
 
         step = font_size // 3
         grid = np.ascontiguousarray(mask[step // 2 :: step, step // 2 :: step])
@@ -44,9 +47,11 @@ class OverlayPainter:
         taken = np.zeros(grid.shape, np.uint8)
         before, self._places = self._places, {}
         for known in classes:
-            label = _render_label(known.name, known.fine_name, known.colour, font_size)
+            label = _render_label(known.name, known.fine_name, by_id[known.id], font_size)
             if label.shape[1] > grid.shape[1] * step:
-                label = _render_short_label(known, font_size, grid.shape[1] * step)
+                label = _render_short_label(
+                    known.name, by_id[known.id], font_size, grid.shape[1] * step
+                )
             height, width = label.shape[:2]
             rows, columns = math.ceil(height / step), math.ceil(width / step)
             place = _find_place(grid == known.id, taken, (rows, columns), before.get(known.name))
@@ -60,13 +65,13 @@ class OverlayPainter:
 def _paint_regions(
     image: NDArray[np.uint8],
     mask: NDArray[np.uint16],
-    classes: tuple[NamedClass, ...],
+    by_id: dict[int, Colour],
     outline: int,
 ) -> NDArray[np.uint8]:
     """Tint each region, and line the inside of its border. Unlabelled pixels stay as they are."""
     palette = np.zeros((int(mask.max()) + 1, 3), np.uint8)
-    for known in classes:
-        palette[known.id] = known.colour
+    for index, colour in by_id.items():
+        palette[index] = colour
     colours = palette.take(mask, axis=0)
     pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * outline + 1, 2 * outline + 1))
     border = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, pen) > 0
@@ -107,12 +112,12 @@ def _find_place(
     return row, column
 
 
-def _render_short_label(known: NamedClass, font_size: int, width: int) -> NDArray[np.uint8]:
+def _render_short_label(name: str, colour: Colour, font_size: int, width: int) -> NDArray[np.uint8]:
     """Drop the finer name, then the end of the name, until the label is `width` pixels at most."""
-    text, font = known.name, _font(font_size)
+    text, font = name, _font(font_size)
     while len(text) > 2 and font.getlength(text) + font_size // 2 > width:
         text = text[:-2] + "…"
-    return _render_label(text, "", known.colour, font_size)
+    return _render_label(text, "", colour, font_size)
 
 
 @lru_cache(maxsize=256)

@@ -164,6 +164,7 @@ def test_class_lists_are_read_as_people_save_them(tmp_path, name, data):
         ("cocostuff", "cocostuff", 171, "wood"),
         ("nyuv2", "nyuv2", 37, "bag"),
         ("camvid", "camvid", 11, "bicyclist"),
+        ("kitti", "kitti", 19, "bicycle"),
     ],
 )
 def test_real_datasets_need_no_options(shared_data, layout, name, classes, last):

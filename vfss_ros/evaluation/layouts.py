@@ -90,4 +90,5 @@ LAYOUTS = {
     ),
     "nyuv2": Layout(count=40, first_id=1, ignore=(0, 38, 39, 40)),
     "camvid": Layout(count=11, ignore=(11,)),
+    "kitti": Layout(count=19),
 }

@@ -77,6 +77,12 @@ def count(segmentation: Segmentation, labels: NDArray[np.int32], matcher: Matche
     )
 
 
+def soft_classes(segmentation: Segmentation, matcher: Matcher) -> NDArray[np.int32]:
+    """Return the class that is nearest to each pixel's name, or -1 where it has none."""
+    matches = matcher.match([known.name for known in segmentation.vocabulary.classes])
+    return np.array([-1, *(match.index for match in matches)], np.int32)[segmentation.mask]
+
+
 def pool(tallies: Sequence[Tally]) -> Tally:
     """Return the pixels of one or more images as one tally."""
     columns = ((t.predicted, t.similarity, t.truth, t.band, t.pixels) for t in tallies)

@@ -12,6 +12,7 @@ from vfss_ros.evaluation import metrics
 from vfss_ros.evaluation.datasets import IGNORE, Dataset, Sample
 from vfss_ros.evaluation.matching import Matcher
 from vfss_ros.evaluation.modes import Mode
+from vfss_ros.evaluation.outlines import OutlineCounts, count_outlines
 from vfss_ros.evaluation.playback import Answer, play_live, play_still, play_stream
 from vfss_ros.pipeline import Pipeline
 from vfss_ros.result import Segmentation
@@ -24,6 +25,7 @@ class Outcome:
     """What is kept of one image. `seconds` and `age` are those of its `Answer`."""
 
     tally: metrics.Tally
+    outlines: OutlineCounts
     seconds: float | None
     age: int
 
@@ -55,8 +57,9 @@ class Run:
 
     def record(self, sample: Sample, answer: Answer, matcher: Matcher) -> None:
         """Score `answer` as the prediction for `sample`."""
-        tally = metrics.count(answer.segmentation, sample.labels, matcher)
-        self.outcomes.append(Outcome(tally, answer.seconds, answer.age))
+        tally = metrics.count(answer.segmentation, labels := sample.labels, matcher)
+        outlines = count_outlines(metrics.soft_classes(answer.segmentation, matcher), labels)
+        self.outcomes.append(Outcome(tally, outlines, answer.seconds, answer.age))
         if (accuracy := metrics.accuracy(tally)) is not None:
             cases = [*self.worst, Case(accuracy, sample, answer.segmentation)]
             self.worst = heapq.nsmallest(WORST_IMAGES, cases, key=lambda case: case.accuracy)

@@ -6,6 +6,7 @@ from statistics import fmean, median
 
 from vfss_ros.evaluation import metrics
 from vfss_ros.evaluation.matching import HARD, SOFT
+from vfss_ros.evaluation.outlines import edge_score, small_score
 from vfss_ros.evaluation.runs import Outcome, Run
 
 PARTS = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
@@ -42,6 +43,8 @@ class Summary:
     images: int
     hard: Scores
     soft: Scores
+    edges: float | None
+    small: float | None
     accuracy: float | None
     unlabelled: float | None
     seconds_per_image: float | None
@@ -93,6 +96,8 @@ def _summarise_part(
         images=len(outcomes),
         hard=scores(HARD),
         soft=scores(SOFT),
+        edges=edge_score([outcome.outlines for outcome in outcomes]),
+        small=small_score([outcome.outlines for outcome in outcomes]),
         accuracy=metrics.accuracy(pooled),
         unlabelled=metrics.unlabelled(pooled),
         seconds_per_image=median(seconds) if seconds else None,

@@ -33,8 +33,8 @@ def overview_tables(summaries: Sequence[Summary]) -> list[Table]:
     tables = [
         make_table(
             "mIoU",
-            ["run", "part", "images", *MIOU_HEADER],
-            [[s.name, s.part, s.images, *mious(s)] for s in summaries],
+            ["run", "part", "images", *MIOU_HEADER, "edges", "small"],
+            [[s.name, s.part, s.images, *mious(s), s.edges, s.small] for s in summaries],
         ),
         make_table(
             "Tagger, per image",
