@@ -42,7 +42,8 @@ def count_outlines(classes: NDArray[np.int32], labels: NDArray[np.int32]) -> Out
     small = (areas >= SMALL[0] * labels.size) & (areas <= SMALL[1] * labels.size)
     small &= scored.ravel()[runs.start[: len(areas)]]
     flags = predicted, predicted & near_true, true, true & near_predicted
-    return OutlineCounts(*map(np.count_nonzero, (*flags, small, small & (2 * right > areas))))
+    found = small & (2 * right > areas)
+    return OutlineCounts(*(int(each.sum()) for each in (*flags, small, found)))
 
 
 def edge_score(counts: Sequence[OutlineCounts]) -> float | None:
