@@ -2,6 +2,7 @@ import functools
 import os
 from pathlib import Path
 
+import cachetools
 import pytest
 from hypothesis import settings
 
@@ -50,12 +51,20 @@ def pipeline(engine):
 
 @pytest.fixture(scope="session")
 def engine():
-    """The CPU's engine. It loads each network once, since that takes seconds."""
+    """The CPU's engine. It loads each network once, and `accurate` encodes each image once."""
     from vfss_ros.engines.devices import open_engine
+    from vfss_ros.engines.engine import Graph
+
+    @functools.cache
+    def load_once(graph):
+        network = load(graph, threads=2)
+        if graph != Graph("encoder.Encoder", "accurate"):
+            return network
+        encode = cachetools.cached({}, lambda image: hash(image.tobytes()))(network)
+        return lambda image: tuple(each.copy() for each in encode(image))
 
     engine = open_engine("cpu")
-    load = functools.cache(functools.partial(engine.load, threads=2))
-    engine.load = lambda graph, **_: load(graph)
+    load, engine.load = engine.load, lambda graph, **_: load_once(graph)
     return engine
 
 

@@ -58,7 +58,7 @@ def test_a_conversion_that_lacks_a_file_is_made_anew(converted, cache, monkeypat
     (weights,) = cache.rglob("model.bin")
     weights.unlink()
     whole = next(converted.rglob("model.bin")).parent
-    monkeypatch.setattr(export, "_export_in_child", lambda to, _: shutil.copytree(whole, to))
+    monkeypatch.setattr(export, "_export_in_child", lambda to, *_: shutil.copytree(whole, to))
     assert export.exported(SCORER).with_suffix(".bin").is_file()
 
 

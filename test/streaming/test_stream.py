@@ -64,7 +64,7 @@ def test_ids_outlast_a_change_of_size_and_a_jump_back_in_time(pipeline):
     assert (again.classes[0].id, again.classes[0].name) == (first.id, "cat")
 
 
-@pytest.mark.parametrize(("profile", "frames"), [("realtime", 8), ("accurate", 3)])
+@pytest.mark.parametrize(("profile", "frames"), [("realtime", 8), ("accurate", 2)])
 def test_a_noisy_still_scene_does_not_flicker(engine, profile, frames):
     stream = Pipeline(Settings(profile=profile), engine=engine).stream()
     rng = np.random.default_rng(0)

@@ -33,12 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Get the files, and check them in full."""
+    from vfss_ros.engines.export import converting_in_this_process
+
     settings = read_settings(args)
     # The robot's device is not known here, and a GPU needs no file that a CPU does not.
     settings = settings.model_copy(
         update={"device": "cpu" if args.to else resolve_device(settings.device)}
     )
-    with gathering(args.to) as found:
+    with gathering(args.to) as found, converting_in_this_process():
         _prepare(settings, args.cameras, found, portable=bool(args.to))
         if args.to:
             prune(spare=0)

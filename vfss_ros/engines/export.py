@@ -5,6 +5,10 @@ import os
 import platform
 import subprocess
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,6 +26,17 @@ _FILES = ("model.xml", "model.bin")
 _SPARE_VERSIONS = 2  # Other installations may share the cache.
 KEYFRAME_ENCODER = Graph("encoder.Encoder", "realtime")
 """The one graph that has an int8 form: a keyframe gains more by being early than exact."""
+_in_child = ContextVar("in_child", default=True)
+
+
+@contextmanager
+def converting_in_this_process() -> Iterator[None]:
+    """Import torch once for many graphs, in a process that will end soon."""
+    token = _in_child.set(False)
+    try:
+        yield
+    finally:
+        _in_child.reset(token)
 
 
 def in_int8(graph: Graph) -> bool:
@@ -48,7 +63,7 @@ def _convert(folder: Path, words: list[str]) -> Path:
                 prune(spare=_SPARE_VERSIONS)
                 logging.getLogger(__name__).warning("Preparing %s, once", folder.name)
                 with atomic_path(folder) as partial:
-                    _export_in_child(partial, words)
+                    (_export_in_child if _in_child.get() else _export)(str(partial), *words)
     except OSError as error:
         raise VfssError(
             f"{folder} is missing and cannot be written ({error.strerror}): set VFSS_CACHE to a "
@@ -58,9 +73,9 @@ def _convert(folder: Path, words: list[str]) -> Path:
     return folder
 
 
-def _export_in_child(folder: Path, words: list[str]) -> None:
+def _export_in_child(folder: str, *words: str) -> None:
     child = subprocess.run(
-        [sys.executable, "-m", __name__, str(folder), *words],
+        [sys.executable, "-m", __name__, folder, *words],
         cwd=PACKAGE_DATA.parents[1],
         env=os.environ | {"VFSS_CACHE": str(cache_dir())},
         capture_output=True,
@@ -69,7 +84,7 @@ def _export_in_child(folder: Path, words: list[str]) -> None:
     )
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2] or f"exit code {child.returncode}"
-        raise VfssError(f"cannot prepare {folder.name}: {cause}")
+        raise VfssError(f"cannot prepare {Path(folder).name}: {cause}")
 
 
 def _export(folder: str, factory: str, profile: str, batch: str, precision: str) -> None:
@@ -77,7 +92,9 @@ def _export(folder: str, factory: str, profile: str, batch: str, precision: str)
     with gathering():  # Or a damaged weight would live on, under a checksum that is right.
         network, examples = graph.build()
     shapes = [example.shape for example in examples]
-    model = openvino.convert_model(network, example_input=examples, input=shapes)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Tracing warns that shapes are fixed, as they are.
+        model = openvino.convert_model(network, example_input=examples, input=shapes)
     if precision == "int8":
         quantise(model)
     openvino.save_model(model, Path(folder, _FILES[0]))

@@ -16,6 +16,7 @@ from skimage.data import stereo_motorcycle
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
+from vfss_ros.decoding import stamp_to_seconds
 from vfss_ros.result import Segmentation
 from vfss_ros.ros.outputs.planner import TOPICS, PlannerOutputs
 from vfss_ros.ros.testing.listener import Listener
@@ -145,10 +146,13 @@ def test_the_shipped_layers_get_a_free_floor_and_a_lethal_motorcycle(vfss, clien
     robot, listener = Robot(vfss, depth=depth, turns=turns), vfss.listen("planner/obstacles")
 
     def is_settled():
-        return len(heard) == 3 and listener.latest and cost_at(heard["grid"], *FLOOR_XY) == 0
+        # The last frame of the test before, whose camera is mounted otherwise, may come late.
+        messages = *heard.values(), *listener.latest.values()
+        fresh = [each for each in messages if stamp_to_seconds(each.header.stamp) > start]
+        return len(fresh) == 4 and cost_at(heard["grid"], *FLOOR_XY) == 0
 
     assert vfss.call(Trigger, "reset").success
-    heard.clear()
+    start = stamp_to_seconds(client.get_clock().now().to_msg())
     vfss.wait(is_settled, "a free floor")
     assert heard["grid"].header.frame_id == "odom"
     for cloud in heard["remembered"], listener.latest["planner/obstacles"]:
