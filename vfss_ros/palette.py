@@ -15,8 +15,9 @@ DISTINCT = 20.0
 _SPARE: list[Colour] = [
     (red, green, blue)
     for red, green, blue in itertools.product((20, 100, 180, 255), repeat=3)
-    if max(red, green, blue) >= 180 > min(red, green, blue)
+    if red + green + blue > 290 and max(red, green, blue) - min(red, green, blue) > 100
 ]
+"""Bright and vivid, since a dark tint would hide the picture."""
 
 
 def choose_colours(segmentation: Segmentation, before: Mapping[str, Colour]) -> dict[str, Colour]:

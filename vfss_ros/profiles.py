@@ -13,6 +13,8 @@ KEY_CHANNELS = 47
 GROUND_SIZES = {"tall": (288, 384), "usual": (384, 288), "wide": (640, 192)}
 """The ground network takes an image at the size that distorts it least."""
 ROTATION_SIZE = (168, 168)
+PROMPT_POINTS = 3
+"""Inside a region, which SAM gets beside its box."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Profile:
         cells: the grid of DINOv2 patches, and of scores.
         tracker_size: the image that the tracker takes.
         max_names: the names that a single mask can hold.
+        outlined: how many of a mask's largest regions get their outlines from SAM.
     """
 
     name: str
@@ -34,6 +37,7 @@ class Profile:
     cells: tuple[int, int]
     tracker_size: tuple[int, int]
     max_names: int
+    outlined: int = 0
 
     @property
     def slots(self) -> int:
@@ -50,6 +54,8 @@ PROFILES = {
     profile.name: profile
     for profile in (
         Profile("realtime", (448, 336), (1,), (32, 24), (320, 240), max_names=46),
-        Profile("accurate", (672, 672), (1, 2, 3), (48, 48), (512, 512), max_names=126),
+        Profile(
+            "accurate", (672, 672), (1, 2, 3), (48, 48), (512, 512), max_names=126, outlined=24
+        ),
     )
 }

@@ -15,7 +15,7 @@ from vfss_ros.lexicon.embedding import run_text_tower
 from vfss_ros.model_store.cache import cache_dir, gathering
 from vfss_ros.model_store.checksums import verify
 from vfss_ros.model_store.receipts import read_receipts, write_receipt
-from vfss_ros.model_store.sources import DINO, SIGLIP
+from vfss_ros.model_store.sources import DINO, SAM, SIGLIP
 from vfss_ros.model_store.versions import prune
 from vfss_ros.pipeline import Pipeline
 from vfss_ros.profiles import GROUND_SIZES, PROFILES
@@ -54,7 +54,7 @@ def _prepare(settings: Settings, cameras: int, found: set[Path], *, portable: bo
     """Find the files by running everything once, unless a receipt lists them and all are there."""
     from vfss_ros.engines.export import KEYFRAME_ENCODER, exported
 
-    for model in (SIGLIP, DINO):
+    for model in (SIGLIP, DINO) if settings.profile == "realtime" else (SIGLIP, DINO, SAM):
         model.folder()
     if portable and settings.profile in ("auto", KEYFRAME_ENCODER.profile):
         for int8 in (True, False):  # The robot may be x86 or Arm, whatever this machine is.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vfss_ros.evaluation.datasets import IGNORE
-from vfss_ros.spatial.components import mask_to_runs
+from vfss_ros.images.components import mask_to_runs
 
 TOLERANCE = 0.004  # of the image's diagonal
 SMALL = 0.0005, 0.01  # of the image's area

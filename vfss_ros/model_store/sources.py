@@ -110,3 +110,4 @@ SIGLIP = ModelSource(
     ("config.json", "model.safetensors", "tokenizer.model"),
 )
 DINO = ModelSource("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
+SAM = ModelSource("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vfss_ros.files import PACKAGE_DATA, locked_folder
 from vfss_ros.model_store.cache import cache_dir
-from vfss_ros.model_store.sources import DINO, SIGLIP
+from vfss_ros.model_store.sources import DINO, SAM, SIGLIP
 
 SOURCES = ("networks", "profiles", "engines.export", "engines.int8")
 """The modules and packages that decide what a converted network computes."""
@@ -49,7 +49,7 @@ def _fingerprint() -> str:
 
     OpenVINO's version is left out: a robot's is seldom that of the machine that prepares for it.
     """
-    digest = hashlib.sha256(f"{SIGLIP.commit} {DINO.commit}".encode())
+    digest = hashlib.sha256(f"{SIGLIP.commit} {DINO.commit} {SAM.commit}".encode())
     for path in (*sorted(PACKAGE_DATA.glob("*.safetensors")), *source_files()):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:_DIGITS]

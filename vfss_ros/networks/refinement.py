@@ -28,16 +28,19 @@ class _Refiner(nn.Module):
         lifted = lifted * (grid.sum(1, keepdim=True) / (lifted.sum(1, keepdim=True) + 1e-4))
         return self.tracker.smooth(features, lifted, steps=3, texture=0.2)
 
+    def to_dots(self, features: FrameFeatures, scores: Tensor, least: Tensor) -> Tensor:
+        """Upsample. The last slot fades with `least`, so that 0 gives every pixel a name."""
+        names, unlisted = scores[..., :-1], scores[..., -1:] * (least / 0.1).clamp(max=1)
+        return self.tracker.upsample(features, torch.cat([names, unlisted], -1))
+
     def to_slots(
-        self, features: FrameFeatures, scores: Tensor, least: Tensor
+        self, features: FrameFeatures, dots: Tensor, least: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Return slots at twice the tracker's size, 0 below `least`, and confidence at half.
 
         Where the last slot leads, something that is not listed fits best, and the slot is 0 too.
-        That slot fades with `least`, so that a threshold of 0 gives every pixel a name.
         """
-        names, unlisted = scores[..., :-1], scores[..., -1:] * (least / 0.1).clamp(max=1)
-        best, slots = self.tracker.upsample(features, torch.cat([names, unlisted], -1)).max(-1)
+        best, slots = dots.max(-1)
         best, slots = dots_to_image(best, features), dots_to_image(slots.to(best.dtype), features)
         slots = slots * ((best >= least) & (slots < self.profile.slots - 1))
         confidence = (255 * best * (slots > 0)).round().clamp(0, 255)
@@ -51,11 +54,12 @@ class StillRefiner(_Refiner):
         """Return inputs for `forward`."""
         return *super().examples(), torch.zeros(1)
 
-    def forward(self, image: Tensor, scores: Tensor, least: Tensor) -> tuple[Tensor, Tensor]:
-        """Return slots and confidence."""
+    def forward(self, image: Tensor, scores: Tensor, least: Tensor) -> tuple[Tensor, ...]:
+        """Return slots, confidence, and `(height, width, slots)` scores at the latter's size."""
         features = self.tracker.encode(bytes_to_batch(image, self))
-        slots, confidence = self.to_slots(features, self.smooth(features, scores), least)
-        return slots[0], confidence[0]
+        dots = self.to_dots(features, self.smooth(features, scores), least)
+        slots, confidence = self.to_slots(features, dots, least)
+        return slots[0], confidence[0], dots_to_image(dots, features)[0]
 
 
 class ReferenceEncoder(_Refiner):
@@ -87,7 +91,8 @@ class MaskPropagator(_Refiner):
         features = self.tracker.encode(bytes_to_batch(images, self))
         motion = self.tracker.motion(features.keys, old_keys)
         scores = self.tracker.propagate(features.keys, old_keys, old_scores, motion)
-        return *self.to_slots(features, scores, least), scores[..., 0].mean(1), scores
+        dots = self.to_dots(features, scores, least)
+        return *self.to_slots(features, dots, least), scores[..., 0].mean(1), scores
 
 
 def double_labels(labels: Tensor) -> Tensor:

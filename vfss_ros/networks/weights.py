@@ -1,5 +1,6 @@
 """Filling modules with weights. Nothing ever runs on random ones."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import transformers
@@ -13,14 +14,20 @@ from vfss_ros.model_store.sources import ModelSource
 Module = TypeVar("Module", bound=nn.Module)
 
 
-def load_pretrained(architecture: type[transformers.PreTrainedModel], model: ModelSource) -> Any:
-    """Load `model`, or one tower of it."""
+def load_pretrained(
+    architecture: type[transformers.PreTrainedModel],
+    model: ModelSource,
+    configure: Callable[[Any], None] = lambda _: None,
+) -> Any:
+    """Load `model`, or one tower of it. `configure` may change its configuration first."""
     transformers.logging.set_verbosity_error()  # It would list every weight of the other tower.
     transformers.logging.disable_progress_bar()
-    loaded: Any = architecture.from_pretrained(model.folder(), output_loading_info=True)
+    kind: Any = architecture.config_class
+    configure(config := kind.from_pretrained(folder := model.folder()))
+    loaded: Any = architecture.from_pretrained(folder, config=config, output_loading_info=True)
     network, report = loaded
     if report["missing_keys"]:
-        raise VfssError(f"{model.folder()} lacks {min(report['missing_keys'])}: delete the folder")
+        raise VfssError(f"{folder} lacks {min(report['missing_keys'])}: delete the folder")
     return network
 
 

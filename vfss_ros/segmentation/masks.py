@@ -14,6 +14,7 @@ from vfss_ros.images.arrays import turned
 from vfss_ros.models import Models
 from vfss_ros.profiles import GROUND_SIZES
 from vfss_ros.result import GroundScores, Segmentation
+from vfss_ros.segmentation.prompts import find_prompts
 from vfss_ros.segmentation.segmenter import Scores
 from vfss_ros.view import View
 from vfss_ros.vocabulary.registry import Vocabulary
@@ -42,14 +43,30 @@ def refiner(models: Models, name: str = "StillRefiner", batch: int = 1) -> Netwo
     return models.network(Graph(f"refinement.{name}", models.profile.name, batch), every_frame=True)
 
 
-def refine(models: Models, view: View, scores: Scores, least: float) -> CoarseMask:
-    """Lay `scores` onto the edges of `view`, and leave out what is less confident than `least`."""
+def outliner(models: Models) -> Network:
+    """Load SAM, for a profile that has `outlined` regions."""
+    return models.network(Graph("outlines.Outliner", models.profile.name), every_frame=True)
+
+
+def refine(
+    models: Models, view: View, scores: Scores, least: float, *, outline: bool = False
+) -> CoarseMask:
+    """Lay `scores` onto the edges of `view`, and leave out what is less confident than `least`.
+
+    With `outline`, the borders between names then move to SAM's, if the profile has that.
+    """
     if scores.decode:
         slots, confidence = scores.decode(least)
     else:
-        image = models.engine.resize(view.pixels, models.profile.tracker_size)
-        threshold = models.engine.put(np.array([least], np.float32))
-        slots, confidence = refiner(models)(image, scores.grid, threshold)
+        engine, count = models.engine, models.profile.outlined
+        image = engine.resize(view.pixels, models.profile.tracker_size)
+        threshold = engine.put(np.array([least], np.float32))
+        slots, confidence, dots = refiner(models)(image, scores.grid, threshold)
+        if outline and count:
+            prompts = find_prompts(engine.get(slots)[1::4, 1::4], count)
+            if prompts.slots.any():
+                inputs = [engine.put(np.asarray(part)) for part in prompts]
+                slots, confidence = outliner(models)(image, dots, threshold, *inputs)
     return CoarseMask(slots, confidence, scores.ids, scores.unnamed, scores)
 
 

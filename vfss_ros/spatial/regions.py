@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vfss_ros.images.components import Runs, mask_to_runs
 from vfss_ros.result import Segmentation
-from vfss_ros.spatial.components import Runs, mask_to_runs
 from vfss_ros.spatial.positions import Position, Vector, measure_positions
 from vfss_ros.spatial.resample import nearest_index
 from vfss_ros.vocabulary.registry import UNLABELLED

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from vfss_ros.engines.engine import DeviceArray
 from vfss_ros.models import Models
 from vfss_ros.profiles import KEY_CHANNELS
-from vfss_ros.segmentation.masks import CoarseMask, refine, refiner
+from vfss_ros.segmentation.masks import CoarseMask, outliner, refine, refiner
 from vfss_ros.segmentation.segmenter import Query, Scores
 from vfss_ros.view import View
 
@@ -41,6 +41,7 @@ class DirectLabeller:
     def __init__(self, models: Models, no_names: Query) -> None:
         self._models, self._no_names = models, no_names
         refiner(models)
+        outliner(models)
 
     def label(
         self, views: Sequence[View], references: Sequence[QueryReference | None], least: float
@@ -50,7 +51,7 @@ class DirectLabeller:
         for view, known in zip(views, references, strict=True):
             reference = known or QueryReference(self._no_names, None)
             scores = reference.earlier = reference.query(view, reference.earlier)
-            masks.append(refine(self._models, view, scores, least))
+            masks.append(refine(self._models, view, scores, least, outline=True))
         return masks
 
     def reference(self, _view: View, query: Query, coarse: CoarseMask, _before: Any, /) -> Any:

@@ -24,5 +24,5 @@ def segment_still(models: Models, names: ActiveNames, view: View) -> Segmentatio
         names.observe(Sighting(0.0))  # A list has its ids in any image.
         return blank_result(view, names.vocabulary.current)
     query = names.prepare(names.observe(names.tag(view, 0.0)))
-    coarse = refine(models, view, query(view), names.settings.min_confidence)
+    coarse = refine(models, view, query(view), names.settings.min_confidence, outline=True)
     return enlarge(models, view, coarse, names.vocabulary.current)
