@@ -31,13 +31,17 @@ def test_a_list_leaves_the_rest_unlabelled(pipeline):
     assert result.confidence[490, 20] == 0
 
 
-def test_a_listed_name_does_not_spread_over_what_is_not_listed(pipeline):
+def portrait():
+    """A round picture of a person on a blank wall, and where it is."""
     inside = cv2.circle(np.zeros((512, 512), np.uint8), (256, 256), 150, 1, -1) > 0
     wall = np.linspace((200, 190, 170), (150, 140, 130), 512)[:, None]
-    image = np.where(
-        inside[..., None], data.astronaut()[:256, 96:352].repeat(2, 0).repeat(2, 1), wall
-    )
-    person = pipeline.segment(image.astype(np.uint8), ["person", "chair", "bottle"]).mask == 1
+    face = data.astronaut()[:256, 96:352].repeat(2, 0).repeat(2, 1)
+    return np.where(inside[..., None], face, wall).astype(np.uint8), inside
+
+
+def test_a_listed_name_does_not_spread_over_what_is_not_listed(pipeline):
+    image, inside = portrait()
+    person = pipeline.segment(image, ["person", "chair", "bottle"]).mask == 1
     assert person[inside].mean() > 0.6
     assert person[~inside].mean() < 0.05
 
@@ -119,3 +123,11 @@ def test_a_bad_image_is_refused_with_its_cause(pipeline, image, cause):
 def test_a_wrong_setting_is_refused_by_name(wrong):
     with pytest.raises(VfssError, match=f"^{next(iter(wrong))}: "):
         Settings(**wrong)
+
+
+def test_the_motorcycle_leaves_the_floor_between_its_wheels(pipeline):
+    rows = np.arange(len(GARAGE))[:, None]
+    floor = np.abs(data.stereo_motorcycle()[2] - (0.1709 * rows - 28.75)) < 0.7  # by its disparity
+    result = pipeline.segment(GARAGE)
+    motorcycle = result.mask == result.classes[names(result).index("motorcycle")].id
+    assert motorcycle[floor].mean() < 0.08  # 0.14 before SAM moves the borders

@@ -41,6 +41,14 @@ def test_what_a_listed_thing_gives_up_is_unlabelled():
     assert not any(confidence[9:])
 
 
+def test_a_seam_between_two_masks_goes_to_no_third_name():
+    dots = torch.zeros(16, 16, 5)
+    dots[:, :8, 1], dots[:, 8:, 2], dots[..., 3] = 0.7, 0.7, 0.2
+    evidence = torch.stack([columns(0, 7) - columns(7, 8), columns(8, 16)])
+    slots, _ = decide(dots, torch.zeros(1), torch.tensor([1, 2]), evidence)
+    assert slots.unique().tolist() == [1, 2]
+
+
 def test_agreement_raises_no_confidence():
     slots, confidence = outline([(0, 5)], least=0.7)
     assert slots == [THING] * 6 + [0] * 4 + [WALL] * 6

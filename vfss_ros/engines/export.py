@@ -1,5 +1,6 @@
-"""Convert a graph for OpenVINO once, in a child process, so that the node never holds torch."""
+"""Convert a graph for OpenVINO once. A child process does it, so that a node holds no torch."""
 
+import gc
 import logging
 import os
 import platform
@@ -88,6 +89,7 @@ def _export_in_child(folder: str, *words: str) -> None:
 
 
 def _export(folder: str, factory: str, profile: str, batch: str, precision: str) -> None:
+    gc.collect()  # The trace of an earlier graph holds gigabytes.
     graph = Graph(factory, profile, int(batch))
     with gathering():  # Or a damaged weight would live on, under a checksum that is right.
         network, examples = graph.build()

@@ -79,7 +79,9 @@ def weigh_masks(masks: Tensor, qualities: Tensor, regions: Tensor) -> Tensor:
     chosen = (torch.arange(masks.shape[1], device=masks.device) == choice).to(masks.dtype)
     agreement = ((overlaps - _DOUBTFUL) / (_AGREED - _DOUBTFUL)).clamp(0, 1)
     weights = (chosen * agreement * qualities).sum(1)[:, None, None]
-    logits = _doubled((chosen[..., None, None] * masks).sum(1))
+    # SAM's masks often end just short of the image's rim.
+    inner = (chosen[..., None, None] * masks).sum(1)[:, 1:-1, 1:-1]
+    logits = _doubled(F.pad(inner, (1, 1, 1, 1), mode="replicate"))
     return weights * (logits / 2).tanh() * torch.maximum(regions, (logits > 0).to(regions.dtype))
 
 
@@ -92,10 +94,11 @@ def decide(dots: Tensor, least: Tensor, slots: Tensor, evidence: Tensor) -> tupl
     is_slot = (slots[:, None] == torch.arange(count, device=slots.device)).to(dots.dtype)
     other, other_slots = (dots * (1 - is_slot.amax(0))).max(-1)
     evidence = (is_slot @ is_slot.T @ evidence.flatten(1)).view_as(evidence)  # Summed by name.
-    own = dots.index_select(-1, slots).permute(2, 0, 1) + _LEAST_INSIDE * (evidence > 0).to(dots)
-    winners = _doubled(torch.cat([other[None], own * (_EVIDENCE * evidence).exp()])).argmax(0)
+    before = torch.cat([other[None], dots.index_select(-1, slots).permute(2, 0, 1)])
+    evidence, best = F.pad(evidence, (0, 0, 0, 0, 1, 0)), before.amax(0)
+    after = (before + _LEAST_INSIDE * (evidence > 0).to(dots)) * (_EVIDENCE * evidence).exp()
+    winners = _doubled(after * torch.maximum(_support(after), (before >= best).to(dots))).argmax(0)
 
-    best = dots.amax(-1)
     unprompted, sure = F.interpolate(
         torch.stack([other_slots.to(best), (best >= least).to(best)])[None], scale_factor=2.0
     )[0]
@@ -103,6 +106,15 @@ def decide(dots: Tensor, least: Tensor, slots: Tensor, evidence: Tensor) -> tupl
     labels = labels * (labels < count - 1)
     confidence = (255 * best * (F.max_pool2d(labels[None], 2)[0] > 0)).round().clamp(0, 255)
     return double_labels(labels[None])[0].to(torch.uint8), confidence.to(torch.uint8)
+
+
+def _support(scores: Tensor) -> Tensor:
+    """Return 1 where a channel leads in half of the pixels around, and much less elsewhere.
+
+    Without this, a third name would take the seam that two of SAM's masks leave between them.
+    """
+    leads = (scores >= scores.amax(0)).to(scores)
+    return (2 * F.avg_pool2d(leads[None], 5, 1, 2, count_include_pad=False)[0]).clamp(max=1) ** 3
 
 
 def _doubled(maps: Tensor) -> Tensor:
