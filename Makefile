@@ -14,7 +14,7 @@ demo: models  # Play a sample through the node, print the names and save an over
 
 test: models  # ARGS go to pytest. The tests have no network, so their models are fetched first.
 	$(RUN) python scripts/fetch_test_models.py
-	$(ISOLATED) pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(ISOLATED) pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 quick:  # The tests that need no model and start no node, in under a minute.
 	$(ISOLATED) pytest --numprocesses 2 -m "not models" $(QUICK) $(ARGS)

@@ -26,6 +26,6 @@ def test_a_labelled_cat_is_scored(vfss):
         Path(folder).mkdir()
         Image.fromarray(pixels).save(f"{folder}/a.png")
     Path("classes.txt").write_text("truck\nkitten\n")
-    assert vfss("evaluate", "folder", ".", "--out", "out", "--modes", "own")[0] == 0
+    assert vfss("evaluate", "folder", ".", "--out", "out", "--profile", "realtime")[0] == 0
     result = json.loads(Path("out/report.json").read_bytes())["results"][0]
     assert result["hard"]["miou"] < 50 < result["soft"]["miou"]

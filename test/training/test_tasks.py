@@ -5,6 +5,7 @@ import torch
 from safetensors.torch import load_file
 from skimage import data
 
+from vfss_ros.engines.plain_torch import TorchEngine
 from vfss_ros.evaluation.datasets import Dataset, Sample
 from vfss_ros.networks.encoder import Head
 from vfss_ros.networks.tracker import Tracker
@@ -54,6 +55,7 @@ def test_the_tracker_learns(dataset):
 
 def test_training_writes_a_head_that_loads(dataset, tmp_path, monkeypatch):
     monkeypatch.setattr(head, "PROFILES", {"realtime": PROFILES["realtime"]})
+    monkeypatch.setattr(head, "open_engine", lambda _: TorchEngine())  # It converts nothing.
     head.train(dataset, Recipe(4, 2, 1e-3, 0.0), tmp_path, workers=0)
     trained = Head()
     trained.load_state_dict(load_file(tmp_path / "head-realtime.safetensors"))

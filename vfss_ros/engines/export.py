@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any, cast
 
 from filelock import FileLock
 
@@ -89,6 +90,8 @@ def _export_in_child(folder: str, *words: str) -> None:
 
 
 def _export(folder: str, factory: str, profile: str, batch: str, precision: str) -> None:
+    import torch
+
     gc.collect()  # The trace of an earlier graph holds gigabytes.
     graph = Graph(factory, profile, int(batch))
     with gathering():  # Or a damaged weight would live on, under a checksum that is right.
@@ -96,7 +99,9 @@ def _export(folder: str, factory: str, profile: str, batch: str, precision: str)
     shapes = [example.shape for example in examples]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Tracing warns that shapes are fixed, as they are.
-        model = openvino.convert_model(network, example_input=examples, input=shapes)
+        # OpenVINO's own trace would be checked by two more, which takes four times as long.
+        traced = cast(Any, torch.jit).trace(network, examples, check_trace=False, strict=False)
+        model = openvino.convert_model(traced, example_input=examples, input=shapes)
     if precision == "int8":
         quantise(model)
     openvino.save_model(model, Path(folder, _FILES[0]))
