@@ -5,6 +5,8 @@ from functools import cache, cached_property
 from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from vfss_ros.engines.devices import available_cores
 from vfss_ros.engines.engine import DeviceArray, Engine, Graph, Network
 from vfss_ros.images.arrays import Image
@@ -68,4 +70,20 @@ class Models:
         return View(image, self.engine, self._encode)
 
     def _encode(self, pixels: DeviceArray) -> DeviceArray:
+        """Take a long image in two halves, so that it is squashed less, and join their cells."""
+        (height, width), profile = pixels.shape[:2], self.profile
+        if max(width / height, height / width) < profile.halved_from:
+            return self._encode_whole(pixels)
+        wide = width > height
+        middle = max(width, height) // 2
+        halves = [
+            self.engine.get(self._encode_whole(pixels[:, part] if wide else pixels[part]))
+            for part in (slice(middle), slice(middle, None))
+        ]
+        grids = np.stack(halves).reshape(2, *profile.cells[::-1], -1)
+        both = np.hstack(list(grids)) if wide else np.vstack(list(grids))
+        cells = both[:, ::2] + both[:, 1::2] if wide else both[::2] + both[1::2]
+        return self.engine.put(cells.reshape(halves[0].shape) / 2)
+
+    def _encode_whole(self, pixels: DeviceArray) -> DeviceArray:
         return self.encoder(self.engine.resize(pixels, self.profile.encoder_size))[0]

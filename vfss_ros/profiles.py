@@ -1,5 +1,6 @@
 """The fixed shapes of each profile's networks. Sizes are (width, height)."""
 
+import math
 from dataclasses import dataclass
 
 DIMENSIONS = 768
@@ -29,6 +30,7 @@ class Profile:
         tracker_size: the image that the tracker takes.
         max_names: the names that a single mask can hold.
         outlined: how many of a mask's largest regions get their outlines from SAM.
+        halved_from: the ratio of its sides from which an image is encoded in two halves.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Profile:
     tracker_size: tuple[int, int]
     max_names: int
     outlined: int = 0
+    halved_from: float = math.inf
 
     @property
     def slots(self) -> int:
@@ -55,7 +58,14 @@ PROFILES = {
     for profile in (
         Profile("realtime", (448, 336), (1,), (32, 24), (320, 240), max_names=46),
         Profile(
-            "accurate", (672, 672), (1, 2, 3), (48, 48), (512, 512), max_names=126, outlined=24
+            "accurate",
+            (672, 672),
+            (1, 2, 3),
+            (48, 48),
+            (512, 512),
+            max_names=126,
+            outlined=24,
+            halved_from=2,
         ),
     )
 }
