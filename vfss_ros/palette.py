@@ -33,7 +33,9 @@ def choose_colours(segmentation: Segmentation, before: Mapping[str, Colour]) -> 
         colour = wished[known.id]
         if _clearance([colour], taken)[0] < DISTINCT:
             later = [wished[other] for other in neighbours if other not in chosen]
-            merit = 100 * _clearance(_SPARE, taken).clip(max=DISTINCT) + _clearance(_SPARE, later)
+            # First be well clear of the neighbours, and then like the name's own colour.
+            merit = 100 * _clearance(_SPARE, taken).clip(max=1.5 * DISTINCT)
+            merit += 2 * _clearance(_SPARE, later).clip(max=DISTINCT) - _clearance(_SPARE, [colour])
             colour = _SPARE[merit.argmax()]
         chosen[known.id] = colour
     return {known.name: chosen[known.id] for known in classes}
