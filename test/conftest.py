@@ -1,8 +1,9 @@
 import functools
+import hashlib
 import os
 from pathlib import Path
 
-import cachetools
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -50,18 +51,26 @@ def pipeline(engine):
 
 
 @pytest.fixture(scope="session")
-def engine():
+def engine(tmp_path_factory, worker_id):
     """The CPU's engine. It loads each network once, and `accurate` encodes each image once."""
     from vfss_ros.engines.devices import open_engine
     from vfss_ros.engines.engine import Graph
+    from vfss_ros.files import atomic_path
+
+    own_folder = tmp_path_factory.getbasetemp()
+    run_folder = own_folder if worker_id == "master" else own_folder.parent
+
+    def encode(network, image):
+        kept = run_folder / f"{hashlib.sha256(image.tobytes()).hexdigest()}.npy"
+        if not kept.exists():
+            with atomic_path(kept) as partial, partial.open("wb") as file:
+                np.save(file, network(image)[0])
+        return (np.load(kept),)
 
     @functools.cache
     def load_once(graph):
-        network = load(graph, threads=2)
-        if graph != Graph("encoder.Encoder", "accurate"):
-            return network
-        encode = cachetools.cached({}, lambda image: hash(image.tobytes()))(network)
-        return lambda image: tuple(each.copy() for each in encode(image))
+        network, is_slow = load(graph, threads=2), graph == Graph("encoder.Encoder", "accurate")
+        return functools.partial(encode, network) if is_slow else network
 
     engine = open_engine("cpu")
     load, engine.load = engine.load, lambda graph, **_: load_once(graph)

@@ -2,14 +2,17 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 from skimage import data
 
 from vfss_ros.recordings.video_writer import write_video
 
 
+@pytest.mark.usefixtures("_shared_engine")
 def test_a_photo_and_a_video_of_a_cat_are_named(vfss):
-    Image.fromarray(cat := data.chelsea()[:, :450]).save("photo.png")
+    Image.fromarray(data.chelsea()).save("photo.png")
+    cat = data.chelsea()[:, :450]
     with write_video(Path("video.mp4"), 10, (450, 300)) as write:
         write(cat)
         write(cat)
