@@ -9,8 +9,10 @@ from vfss_ros.engines.plain_torch import TorchEngine
 
 GRAPHS = [
     Graph("text.TextTower"),
-    Graph("encoder.Encoder", "realtime"),
-    *(Graph(name, "accurate") for name in ("refinement.StillRefiner", "outlines.Outliner")),
+    *(
+        Graph(name, "accurate")
+        for name in ("encoder.Encoder", "refinement.StillRefiner", "outlines.Outliner")
+    ),
     *(
         Graph(name, "realtime")
         for name in ("scorer.Scorer", "refinement.ReferenceEncoder", "refinement.MaskPropagator")
